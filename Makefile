@@ -1,0 +1,35 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: run install test test-system check bench
+
+run: install
+	$(BIN)/diarisk train
+
+install: .venv/installed
+
+.venv/installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	touch $@
+
+test: install
+	$(BIN)/python -m pytest -n 2 --dist loadfile $(ARGS)
+
+# Needs PostgreSQL's server programs, Chromium and git.
+test-system: install
+	$(BIN)/python -m pytest -m system $(ARGS)
+
+check: install
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: install benchmarks/.peers/installed
+	$(BIN)/python -m benchmarks $(ARGS)
+
+benchmarks/.peers/installed: benchmarks/peers.txt
+	$(PYTHON) -m venv benchmarks/.peers
+	benchmarks/.peers/bin/python -m pip install --quiet --requirement benchmarks/peers.txt
+	touch $@

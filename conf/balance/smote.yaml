@@ -1,0 +1,2 @@
+_target_: diarisk.models.balance.Smote
+neighbours: 5

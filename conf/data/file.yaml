@@ -1,0 +1,3 @@
+# Your own cohort: give at least data.path and data.target.
+path: null
+target: null

@@ -1,0 +1,5 @@
+defaults: [nhanes, _self_]
+name: nhanes_labs
+predictors: [age, sex, race_ethnicity, education, family_history_diabetes, told_hypertension,
+  bmi, waist_cm, height_cm, sbp_mmhg, dbp_mmhg,
+  bun_mg_dl, creatinine_mg_dl, total_chol_mg_dl, hdl_mg_dl, ldl_mg_dl, triglycerides_mg_dl]

@@ -1,0 +1,2 @@
+_target_: diarisk.models.impute.Fill
+statistic: mean

@@ -1,0 +1,3 @@
+name: ensemble
+learners: [logistic, spline, kernel, catboost]
+combine: blend

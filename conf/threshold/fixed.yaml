@@ -1,0 +1,2 @@
+_target_: diarisk.models.thresholds.Fixed
+risk: 0.5

@@ -1,0 +1,2 @@
+_target_: diarisk.models.thresholds.Sensitivity
+target: 0.85

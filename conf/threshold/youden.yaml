@@ -1,0 +1,1 @@
+_target_: diarisk.models.thresholds.Youden

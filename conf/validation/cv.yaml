@@ -1,0 +1,3 @@
+kind: cv
+folds: 5
+repeats: 1

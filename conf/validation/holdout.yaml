@@ -1,0 +1,3 @@
+kind: holdout
+test_share: 0.2
+repeats: 1

@@ -1,0 +1,142 @@
+"""The verbs, their arguments and their help."""
+
+import argparse
+import textwrap
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+_MODEL = "NAME (its champion), NAME@challenger, NAME/3, or a downloaded model's folder"
+_VERBS = {
+    "train": (
+        "validate, fit, explain and register a model",
+        "diarisk train",
+        "diarisk train data=nhanes_2017 model=catboost learner.catboost.depth=4",
+        "diarisk train data=file data.path=cohort.xlsx data.target=dm data.positive=yes data.id=patient",
+        "diarisk train -m data=pima,nhanes_2017 model=logistic,catboost",
+        "diarisk train -m sweep=catboost",
+    ),
+    "audit": (
+        "look for leaks and faults in a cohort",
+        "diarisk audit data=file data.path=cohort.csv data.target=dm",
+    ),
+    "fetch": (
+        "download the public datasets into data/",
+        "diarisk fetch",
+        "diarisk fetch --from /media/copies",
+    ),
+    "reproduce": (
+        "re-run the three published methods",
+        "diarisk reproduce",
+        "diarisk reproduce --stage two_stage",
+    ),
+    "validate": (
+        "judge a model on another cohort",
+        "diarisk validate pima@challenger frankfurt",
+        "diarisk validate clinic/3 later.csv --where 'year>=2024'",
+    ),
+    "compare": ("rank models, with paired differences", "diarisk compare pima pima@challenger pima/1"),
+    "promote": (
+        "make a model the champion, if it passes the gate",
+        "diarisk promote pima@challenger",
+        "diarisk promote clinic/4 --on later.csv",
+        "diarisk promote clinic/4 --force 'agreed at the May review'",
+    ),
+    "rollback": ("restore the previous champion", "diarisk rollback pima"),
+    "predict": ("score a file of patients", "diarisk predict pima patients.csv --out risks.xlsx --explain"),
+    "serve": ("run the HTTP service and the risk calculator", "diarisk serve pima --port 8000"),
+    "ui": ("open the MLflow UI on this workspace", "diarisk ui --port 5000"),
+}
+
+
+class _Parser(argparse.ArgumentParser):
+    def format_help(self) -> str:
+        if self.prog.split()[-1] not in ("train", "audit"):
+            return super().format_help()
+        from diarisk.config.compose import GROUPS, options
+
+        lines = (f"  {group + '=':13}{', '.join(options(group))}" for group in GROUPS)
+        groups = "\n".join(textwrap.fill(line, 100, subsequent_indent=" " * 15) for line in lines)
+        return f"{super().format_help()}\nconfig groups:\n{groups}\n\nAdd --show to see every key and its value.\n"
+
+
+def parse(arguments: Sequence[str]) -> argparse.Namespace:
+    parser = _Parser(
+        prog="diarisk",
+        description="Diabetes risk models that can be defended.",
+        epilog="`diarisk VERB --help` gives examples.",
+    )
+    parser.add_argument("--version", action="store_true", help="print the version")
+    subparsers: Any = parser.add_subparsers(dest="verb", metavar="VERB")
+    verbs = {
+        name: subparsers.add_parser(
+            name,
+            help=purpose,
+            description=f"{purpose[0].upper()}{purpose[1:]}.",
+            epilog="examples:\n" + "\n".join(f"  {example}" for example in examples),
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+        )
+        for name, (purpose, *examples) in _VERBS.items()
+    }
+    _add_arguments(verbs)
+    if not arguments or arguments[0] not in verbs:
+        if not parser.parse_args(arguments or ["--help"]).version:
+            parser.error("the verb has to come first")
+        return argparse.Namespace(verb="version")
+    given: argparse.Namespace = verbs[arguments[0]].parse_intermixed_args(
+        arguments[1:], argparse.Namespace(verb=arguments[0])
+    )
+    return given
+
+
+def _add_arguments(verbs: dict[str, argparse.ArgumentParser]) -> None:
+    for name in ("train", "audit"):
+        verbs[name].add_argument("overrides", nargs="*", metavar="key=value", help="Hydra overrides")
+        verbs[name].add_argument("--show", action="store_true", help="print the composed config and stop")
+    verbs["train"].add_argument("-m", "--multirun", action="store_true", help="run a grid or a sweep")
+    verbs["fetch"].add_argument(
+        "--from", dest="source", type=Path, metavar="DIR", help="take the files from a folder"
+    )
+    verbs["reproduce"].add_argument(
+        "--out", type=Path, default=Path("outputs/reproduction"), metavar="DIR", help="default: %(default)s"
+    )
+    verbs["reproduce"].add_argument("--stage", help="run one stage, as the DVC pipeline does")
+    for name in ("validate", "promote", "predict", "serve"):
+        verbs[name].add_argument("model", metavar="MODEL", help=_MODEL)
+    verbs["validate"].add_argument("source", metavar="FILE_OR_DATASET")
+    verbs["validate"].add_argument(
+        "--out", type=Path, metavar="DIR", help="default: a new folder in outputs/"
+    )
+    verbs["compare"].add_argument("models", nargs="+", metavar="MODEL", help=_MODEL)
+    verbs["promote"].add_argument(
+        "--on", metavar="FILE", help="judge on this cohort, which neither model may have seen"
+    )
+    verbs["promote"].add_argument("--force", metavar="REASON", help="override the gate, and record why")
+    for name in ("validate", "promote"):
+        verbs[name].add_argument(
+            "--target", metavar="COLUMN", help="the outcome, if it is not named as in training"
+        )
+        verbs[name].add_argument(
+            "--positive", action="append", metavar="VALUE", help="a value that means disease; may repeat"
+        )
+        verbs[name].add_argument(
+            "--id", metavar="COLUMN", help="the patient id, if it is not named as in training"
+        )
+        verbs[name].add_argument(
+            "--where", action="append", metavar="CONDITION", help="such as 'age>=40'; may repeat"
+        )
+    verbs["rollback"].add_argument("name", metavar="NAME")
+    verbs["predict"].add_argument("file", type=Path, metavar="FILE")
+    verbs["predict"].add_argument(
+        "--out", type=Path, metavar="FILE", help=".csv, .tsv, .xlsx or .parquet; default: standard output"
+    )
+    verbs["predict"].add_argument(
+        "--explain", action="store_true", help="add contributions and reasons; plot a single patient"
+    )
+    for name in ("validate", "promote", "predict"):
+        verbs[name].add_argument("--sheet", help="the worksheet, if there are several")
+    verbs["serve"].add_argument(
+        "--host", default="127.0.0.1", help="any but loopback needs a token in DIARISK_TOKEN"
+    )
+    for name, port in (("serve", 8000), ("ui", 5000)):
+        verbs[name].add_argument("--port", type=int, default=port, metavar="N", help="default: %(default)s")

@@ -1,0 +1,231 @@
+"""What the commands print. Nothing is read as markup, so users' text stays text."""
+
+from __future__ import annotations
+
+import math
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import groupby
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+
+from diarisk.errors import counted, listing
+from diarisk.evaluation.metrics import TITLES
+
+if TYPE_CHECKING:
+    from diarisk.data.findings import Finding
+    from diarisk.evaluation.bootstrap import Metrics
+    from diarisk.predictor import Predictor
+    from diarisk.workflows.audit import Audited
+    from diarisk.workflows.compare import Entry
+    from diarisk.workflows.grid import Job
+    from diarisk.workflows.predict import Scored
+    from diarisk.workflows.promote import Decision
+    from diarisk.workflows.sweep import Sweep
+    from diarisk.workflows.train import Study
+    from diarisk.workflows.validate import Validation
+
+_HEADLINE = (
+    "auroc",
+    "log_loss",
+    "brier",
+    "calibration_slope",
+    "sensitivity",
+    "specificity",
+    "ppv",
+    "npv",
+    "net_benefit",
+)
+_RANKED = ("log_loss", "auroc", "net_benefit")
+
+
+def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
+    for name in header:
+        table.add_column(name, overflow="fold")
+    for row in rows:
+        table.add_row(*row)
+    with (
+        console := Console(
+            markup=False, emoji=False, highlight=False, width=None if sys.stdout.isatty() else 170
+        )
+    ).capture() as text:
+        console.print(table)
+    print("\n".join(line.rstrip() for line in text.get().splitlines()))
+
+
+def _metrics(columns: Mapping[str, Metrics]) -> None:
+    _table(
+        ["", *columns],
+        ([TITLES[name], *(f"{metrics[name]}" for metrics in columns.values())] for name in _HEADLINE),
+    )
+
+
+def _findings(findings: Iterable[Finding]) -> None:
+    for finding in findings:
+        print(
+            f"{finding.severity} [{finding.code}] {finding.message}{f' {finding.remedy}' * (finding.severity != 'note')}"
+        )
+
+
+def _label(model: Predictor) -> str:
+    return f"{model.label}{' (leaky)' * model.card.leaky}"
+
+
+def audit(found: Audited, out: Path) -> None:
+    cohort = found.cohort
+    print(
+        f"{found.name}: {counted(len(cohort.sample), 'row')}, {cohort.events:,} with diabetes ({cohort.schema.outcome.name} = {listing(cohort.schema.outcome.positive)})."
+    )
+    print(f"Predictors: {listing(cohort.schema.names, 30)}.")
+    for exclusion in cohort.exclusions:
+        print(
+            f"Left out: {counted(exclusion.rows, 'row')}, {exclusion.cases:,} with diabetes ({exclusion.reason})."
+        )
+    _findings(found.findings)
+    print(f"{counted(len(found.findings), 'finding')}. Results: {out / 'results.json'}")
+
+
+def study(done: Study) -> None:
+    card = done.model.card
+    print(
+        f"{card.name}: {counted(card.rows, 'row')}, {card.events:,} with diabetes, {counted(len(done.model.schema.columns), 'predictor')}."
+    )
+    for exclusion in done.results["exclusions"]:
+        print(
+            f"Left out: {counted(exclusion['cases'] + exclusion['others'] + exclusion['unknown'], 'row')} ({exclusion['reason']})."
+        )
+    _findings(done.findings)
+    _metrics({f"{'LEAKY ' * card.leaky}{card.validation} (95% interval)": done.metrics})
+    print(
+        "Log loss of the learners: "
+        + ", ".join(f"{name} {metrics['log_loss'].value:.3f}" for name, metrics in done.learners.items())
+        + "."
+    )
+    print(f"It flags a risk of {done.threshold:.1%} or more. Its risks hold {card.setting}.")
+    print(f"Registered {done.version} as {card.name}@challenger.\nReport: {done.out / 'report.html'}")
+
+
+def sweep(done: Sweep) -> None:
+    print(f"Trials: {done.complete} complete, {done.failed} failed.")
+    print(
+        "Best: "
+        + " ".join(
+            f"{key}={f'{value:.4g}' if isinstance(value, float) else value}"
+            for key, value in done.best.items()
+        )
+    )
+    if done.study:
+        print("The figures below are corrected for picking the best of the trials.")
+        study(done.study)
+        print(f"To train the winner again: diarisk train experiment={done.study.out / 'config.yaml'}")
+    elif done.winner:
+        print(f"This sweep has finished, and registered {done.winner}. Raise sweep.trials to go on.")
+    else:
+        print("Trials are still running elsewhere. The last machine to finish registers the winner.")
+
+
+def leaderboard(jobs: list[Job], out: Path) -> None:
+    for (dataset, _), same in groupby(jobs, lambda job: (job.dataset, job.patients_hash)):
+        studies = [(job.label, job.outcome) for job in same if not isinstance(job.outcome, str)]
+        rows = (
+            [_label(done.model), label, *(f"{done.metrics[name]}" for name in _RANKED[:2])]
+            for label, done in studies
+        )
+        _table([dataset, "", "Log loss", "AUROC"], rows)
+    for job in jobs:
+        if isinstance(job.outcome, str):
+            print(f"Failed: {job.label}: {job.outcome}")
+    print(f"@challenger is the last version of each name, not the best. Reports: {out}")
+
+
+def validation(done: Validation) -> None:
+    result = done.result
+    print(f"{_label(done.model)} on {result.dataset}. {result.overlap}")
+    _findings(finding for finding in result.findings if finding.message != result.overlap)
+    print(f"Left to judge by: {counted(result.rows, 'row')}, {result.events:,} with diabetes.")
+    if result.columns:
+        _metrics(result.columns)
+    if result.unscored and result.evaluation:
+        print(f"With unscored cases counted as missed, sensitivity is {result.sensitivity_with_unscored}.")
+    print(f"Report: {done.out / 'report.html'}")
+
+
+def rankings(tables: list[list[Entry]]) -> None:
+    for best, *others in tables:
+        rows = (
+            [
+                _label(one.model),
+                *(f"{one.model.card.metrics[name]}" for name in _RANKED[:2]),
+                f"{one.model.threshold:.1%}",
+            ]
+            for one in (best, *others)
+        )
+        _table([f"{best.model.card.rows:,} rows", "Log loss", "AUROC", "Threshold"], rows)
+        paired = [(_label(one.model), one.against_best) for one in others if one.against_best]
+        if paired:
+            header = [
+                f"Minus {best.model.label}",
+                "Log loss",
+                "AUROC",
+                f"Net benefit at {best.model.threshold:.1%}",
+                "DeLong p",
+            ]
+            _table(
+                header,
+                (
+                    [
+                        label,
+                        *(f"{pair.difference[name]:+.4f}" for name in _RANKED),
+                        "–" if math.isnan(pair.delong_p) else f"{pair.delong_p:.3g}",
+                    ]
+                    for label, pair in paired
+                ),
+            )
+        if best.evidence is None:
+            print(
+                f"The out-of-fold risks of {best.model.label} are not in this store, so it cannot be paired."
+            )
+    if len(tables) > 1:
+        print(
+            "Models in different tables were not validated on the same patients: no paired figure can be given."
+        )
+
+
+def decision(made: Decision) -> None:
+    if made.checks:
+        _table(
+            ["", "Check", "Found", "Needed"],
+            (["pass" if one.passed else "FAIL", one.name, one.found, one.needed] for one in made.checks),
+        )
+    print(made.summary)
+
+
+def scored(done: Scored, out: Path | None) -> str:
+    table, unscored = done.table, int(done.table.risk.isna().sum())
+    lines = [
+        f"{_label(done.model)} scored {len(table) - unscored:,} of {counted(len(table), 'row')}, and flagged {table.flagged.sum():,} at {done.model.threshold:.1%} or more."
+    ]
+    lines += [f"{counted(unscored, 'row')} could not be scored: the note column says why."] * bool(unscored)
+    lines += ["The contributions are approximate (sampled)."] * done.approximate
+    return "\n".join([*lines, *(f"Wrote {path}" for path in (out, done.figures) if path)])
+
+
+def reproduction(summary: dict[str, Any], out: Path) -> None:
+    for one in summary["studies"].values():
+        print(one["title"])
+        rows = (
+            [row["patients"], row["model"], row["protocol"] + " (LEAKY)" * row["leaky"]]
+            + [
+                f"{row['metrics'][name]['value']:.3f}" if name in row["metrics"] else "–"
+                for name in ("accuracy", "auroc")
+            ]
+            for row in one["rows"]
+        )
+        _table(["Patients", "Model", "Protocol", "Accuracy", "AUROC"], rows)
+        print("".join(f"{fact}\n" for fact in one["facts"]))
+    print("".join(f"Skipped: {skip}\n" for skip in summary["skipped"]) + f"Page: {out / 'reproduction.html'}")

@@ -1,0 +1,287 @@
+"""Every key of a study's config, with its type and default. docs/config.md describes them."""
+
+import json
+from dataclasses import dataclass, field
+from typing import Any
+
+from diarisk.errors import DiariskError, unknown
+
+
+def _choose(key: str, value: str, *valid: str) -> None:
+    if value not in valid:
+        raise unknown(key, value, valid)
+
+
+def _require(key: str, value: object, sound: bool, rule: str) -> None:
+    if not sound:
+        raise DiariskError(f"{key} is {value}, but it must be {rule}.")
+
+
+def _numbers(key: str, values: list[Any]) -> list[float]:
+    try:
+        return [float(value) for value in values]
+    except (TypeError, ValueError):
+        raise DiariskError(f"{key} is {values}, but it must be a list of numbers.") from None
+
+
+@dataclass
+class DataSettings:
+    """Where a cohort is, and what its columns mean."""
+
+    name: str | None = None
+    path: str | None = None
+    sheet: str | None = None
+    source: str = ""
+    target: str | None = None
+    positive: Any = None
+    outcome: str = "existing"
+    prevalence: float | None = None
+    id: str | None = None
+    where: list[str] = field(default_factory=list)
+    complete_cases: bool = False
+    repeats: str = "once"
+    predictors: list[str] = field(default_factory=list)
+    drop: list[str] = field(default_factory=list)
+    defines_outcome: list[str] = field(default_factory=list)
+    accept: list[str] = field(default_factory=list)
+    categorical: list[str] = field(default_factory=list)
+    zero_is_missing: list[str] = field(default_factory=list)
+    missing_codes: dict[str, list[Any]] = field(default_factory=dict)
+    ranges: dict[str, list[Any]] = field(default_factory=dict)
+    units: dict[str, str] = field(default_factory=dict)
+    labels: dict[str, str] = field(default_factory=dict)
+    sex: str = "sex"
+    subgroups: list[str] | None = None
+    bands: dict[str, list[Any]] = field(default_factory=dict)
+    score_items: dict[str, str] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        _choose("data.outcome", self.outcome, "existing", "undiagnosed", "future")
+        _choose("data.repeats", self.repeats, "once", "together", "leaky")
+        share = self.prevalence
+        _require("data.prevalence", share, share is None or 0 < share < 1, "a share between 0 and 1")
+        self.ranges = {name: _numbers(f"data.ranges.{name}", ends) for name, ends in self.ranges.items()}
+        self.bands = {name: _numbers(f"data.bands.{name}", cuts) for name, cuts in self.bands.items()}
+        for name, ends in self.ranges.items():
+            _require(f"data.ranges.{name}", ends, len(ends) == 2 and ends[0] < ends[1], "[low, high]")
+
+
+def data_settings(base: DataSettings, changes: dict[str, Any]) -> DataSettings:
+    """Apply Python's keyword arguments. A single name stands for a list of one."""
+    known = vars(base)
+    for key in changes.keys() - known:
+        raise unknown("data setting", key, known)
+    lists = {key for key, value in known.items() if isinstance(value, list)} | {"subgroups"}
+    listed = {
+        key: [value] if isinstance(value, str) else list(value)
+        for key, value in changes.items()
+        if key in lists and value is not None
+    }
+    plain = json.loads(json.dumps(changes | listed, default=lambda value: value.tolist()))  # no NumPy types
+    return DataSettings(**known | plain)
+
+
+@dataclass
+class ValidationSettings:
+    kind: str = "cv"
+    folds: int = 5
+    repeats: int = 1
+    test_share: float = 0.2
+    column: str | None = None
+    resamples: int = 1000
+
+    def __post_init__(self) -> None:
+        _choose("validation.kind", self.kind, "cv", "holdout", "by_column")
+        _require("validation.folds", self.folds, self.folds >= 2, "2 or more")
+        _require("validation.repeats", self.repeats, self.repeats >= 1, "1 or more")
+        _require("validation.test_share", self.test_share, 0 < self.test_share <= 0.5, "above 0, up to 0.5")
+        _require("validation.resamples", self.resamples, self.resamples >= 100, "100 or more")
+        if self.kind == "by_column" and not self.column:
+            raise DiariskError("Name the site or period column to leave out: validation.column=NAME.")
+
+
+@dataclass
+class Variant:
+    """The stack for some levels of `model.by`. `levels` lists the spellings that it answers to."""
+
+    levels: list[str]
+    use: list[str]
+    meta: str
+
+
+@dataclass
+class ModelSettings:
+    name: str = "ensemble"
+    learners: list[str] = field(default_factory=list)
+    combine: str = "blend"
+    folds: int = 5
+    recalibrate: bool = True
+    meta: str = "logistic"
+    use: list[str] = field(default_factory=list)
+    passthrough: bool = False
+    compare_metas: list[str] = field(default_factory=list)
+    cutoff: float = 0.9
+    by: str | None = None
+    variants: list[Variant] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        _choose("model.combine", self.combine, "blend", "stack", "cascade")
+        _require("model.learners", self.learners, bool(self.learners), "a list of at least one learner")
+        _require("model.folds", self.folds, self.folds >= 2, "2 or more")
+        _require("model.cutoff", self.cutoff, 0 < self.cutoff < 1, "a risk between 0 and 1")
+
+
+@dataclass
+class ExplainSettings:
+    rows: int = 300
+    background: int = 32
+    member: str | None = None
+    dependence: list[str] = field(default_factory=list)
+    pairs: list[list[str]] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        _require("explain.rows", self.rows, self.rows >= 10, "10 or more")
+        _require("explain.background", self.background, self.background >= 1, "1 or more")
+        _require(
+            "explain.pairs", self.pairs, all(len(pair) == 2 for pair in self.pairs), "like [[a,b],[a,c]]"
+        )
+
+
+@dataclass
+class SweepSettings:
+    learners: list[str] = field(default_factory=list)
+    search: bool = False
+    trials: int = 30
+    batch: int = 4
+    storage: str | None = None
+    patience_minutes: float = 60.0
+
+    def __post_init__(self) -> None:
+        _require("sweep.trials", self.trials, self.trials >= 1, "1 or more")
+        _require("sweep.batch", self.batch, self.batch >= 1, "1 or more")
+
+
+@dataclass
+class ComputeSettings:
+    workers: int = -1
+    scheduler: str | None = None
+
+    def __post_init__(self) -> None:
+        _require("compute.workers", self.workers, self.workers == -1 or self.workers > 0, "positive, or -1")
+
+
+@dataclass
+class ScoreSettings:
+    """A point score. Each item lists `[from this value, points]`; a yes is 1."""
+
+    title: str
+    positive_from: float
+    items: dict[str, list[Any]]
+
+    def __post_init__(self) -> None:
+        for name, steps in self.items.items():
+            _require(
+                f"score item {name}",
+                steps,
+                all(len(_numbers(name, step)) == 2 for step in steps),
+                "like [[40, 1]]",
+            )
+
+
+@dataclass
+class Settings:
+    """A whole study. The untyped parts are constructor calls, which check their own arguments."""
+
+    name: str | None = None
+    out: str | None = None
+    seed: int = 0
+    method: str | None = None
+    data: DataSettings = field(default_factory=DataSettings)
+    model: ModelSettings = field(default_factory=lambda: ModelSettings(learners=["logistic"]))
+    learner: dict[str, Any] = field(default_factory=dict)
+    impute: dict[str, Any] = field(default_factory=dict)
+    select: dict[str, Any] = field(default_factory=dict)
+    balance: dict[str, Any] = field(default_factory=dict)
+    threshold: dict[str, Any] = field(default_factory=dict)
+    tune: dict[str, Any] = field(default_factory=dict)
+    validation: ValidationSettings = field(default_factory=ValidationSettings)
+    explain: ExplainSettings = field(default_factory=ExplainSettings)
+    score: dict[str, ScoreSettings] = field(default_factory=dict)
+    sweep: SweepSettings = field(default_factory=SweepSettings)
+    compute: ComputeSettings = field(default_factory=ComputeSettings)
+
+    def __post_init__(self) -> None:
+        _require("seed", self.seed, 0 <= self.seed < 2**31, "from 0 to 2,147,483,647")
+
+
+@dataclass
+class GateSettings:
+    """What a model must show to become the champion."""
+
+    auroc_low_above: float = 0.5
+    calibration_slope: list[float] = field(default_factory=lambda: [0.7, 1.3])
+    observed_over_expected: list[float] = field(default_factory=lambda: [0.8, 1.25])
+    sensitivity_within: float = 0.05
+    net_benefit_margin: float = 0.0
+    log_loss_rise_below: float = 0.01
+
+    def __post_init__(self) -> None:
+        for key in ("calibration_slope", "observed_over_expected"):
+            _require(key, getattr(self, key), len(getattr(self, key)) == 2, "[low, high]")
+
+
+@dataclass
+class TrustSettings:
+    """Classes of the user's own that a stored model may hold."""
+
+    types: list[str] = field(default_factory=list)
+
+
+@dataclass
+class Download:
+    address: str
+    sha256: str
+
+
+@dataclass
+class FetchSettings:
+    server: str
+    files: dict[str, Download]
+    nhanes: Download
+    nhanes_files: dict[str, str]
+
+
+@dataclass
+class Arm:
+    """One model under one protocol: a row of the reproduction. `learners` adds a row for each base learner."""
+
+    study: str
+    model: str
+    protocol: str
+    overrides: list[str]
+    learners: bool = False
+    by_sex: bool = False
+    external: str | None = None
+    against: str | None = None
+
+
+@dataclass
+class Stage:
+    """`audit` lists datasets to audit; `train` gives the overrides of a full study, with its report."""
+
+    audit: list[str] = field(default_factory=list)
+    train: list[str] = field(default_factory=list)
+    arms: list[Arm] = field(default_factory=list)
+
+
+@dataclass
+class Published:
+    title: str
+    note: str
+    rows: list[dict[str, Any]]
+
+
+@dataclass
+class ReproduceSettings:
+    studies: dict[str, Published]
+    stages: dict[str, Stage]

@@ -1,0 +1,1 @@
+"""Files, the schema, the cohort and its audit."""

@@ -1,0 +1,93 @@
+"""What a cell means, however it was typed."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterable
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from diarisk.data.sample import Array
+from diarisk.errors import unknown
+
+BLANK = frozenset({"", "?", ".", "nan", "null", "#n/a"})
+# These name a category as well as they mark a gap ("medication: None"), so the column decides.
+NOT_AVAILABLE = BLANK | {"na", "n/a", "n.a.", "missing"}
+NO_NUMBER = NOT_AVAILABLE | {"none", "unknown", "-", "--", "–", "—"}
+YES = frozenset({"1", "true", "yes", "y"})
+NO = frozenset({"0", "false", "no", "n"})
+
+_NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)(e[+-]?[0-9]{1,3})?")
+
+
+def tidy(cell: object) -> str:
+    """The cell as text without stray spaces; a whole number has no `.0`."""
+    if isinstance(cell, float) and cell.is_integer():
+        return str(int(cell))
+    return " ".join(str(cell).split())
+
+
+def key(cell: object) -> str:
+    """One spelling for cells that mean the same, such as ` Male` and `MALE`, or `1` and `1.0`."""
+    text = unicodedata.normalize("NFKC", tidy(cell)).casefold().replace("−", "-")
+    if _NUMBER.fullmatch(text):
+        digits = f"{Decimal(text):f}"
+        return digits.rstrip("0").rstrip(".") if "." in digits else digits
+    return text
+
+
+def answer(cell: object) -> str:
+    """Like `key`, but every way to say yes is `1` and every way to say no is `0`."""
+    text = key(cell)
+    return "1" if text in YES else "0" if text in NO else text
+
+
+def is_number(text: str) -> bool:
+    return _NUMBER.fullmatch(text) is not None
+
+
+def number(cell: object) -> float:
+    """NaN for a missing value, and infinity for one that cannot be read."""
+    text = answer(cell) if isinstance(cell, bool | np.bool_) else tidy(cell).casefold().replace("−", "-")
+    return float(text) if is_number(text) else np.nan if text in NO_NUMBER else np.inf
+
+
+def each(cells: pd.Series, meaning: Callable[[Any], object], missing: object) -> Array:
+    """Apply `meaning` to a column, once for each distinct value."""
+    codes, distinct = cells.array.factorize()
+    dtype = object if isinstance(missing, str) else None
+    return np.array([*map(meaning, distinct.tolist()), missing], dtype=dtype)[codes]
+
+
+def numbers(cells: pd.Series) -> Array:
+    if cells.dtype.kind in "biuf":
+        return cells.to_numpy(dtype=float, na_value=np.nan, copy=True)
+    return each(cells, number, np.nan)
+
+
+def years(cells: pd.Series) -> Array:
+    """Dates written year first, as years with a fraction. Infinity marks any other spelling."""
+    text = each(cells, tidy, "")
+    dates = pd.to_datetime(pd.Series(text), format="ISO8601", errors="coerce", utc=True)
+    elapsed = (dates - pd.Timestamp("2000-01-01", tz="UTC")) / pd.Timedelta(days=365.25)
+    return np.where(dates.isna(), np.where(np.isnan(numbers(cells)), np.nan, np.inf), 2000 + elapsed)
+
+
+def heading(name: object) -> str:
+    """One spelling for a column's name."""
+    return unicodedata.normalize("NFKC", tidy(name)).casefold()
+
+
+def words(name: str) -> list[str]:
+    """The words of a column's name: `PatientID` and `patient_id` give the same."""
+    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
+
+
+def find(name: str, columns: Iterable[str], setting: str) -> str:
+    """The column that a setting names, in any letter case."""
+    known = {heading(column): column for column in columns}
+    if heading(name) not in known:
+        raise unknown(f"column ({setting})", name, known.values())
+    return known[heading(name)]

@@ -1,0 +1,124 @@
+"""One predictor: how to read its cells, and what training saw of it."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from diarisk.data import cells as cell
+from diarisk.data.sample import Array, Feature
+from diarisk.errors import DiariskError
+
+MAX_LEVELS = 500
+
+
+@dataclass(frozen=True)
+class Column:
+    """A predictor's entry in the schema. A column with `levels` is a category; any other is a number."""
+
+    name: str
+    levels: tuple[str, ...] = ()
+    is_date: bool = False
+    label: str = ""
+    unit: str = ""
+    missing_codes: tuple[str, ...] = ()
+    declared: tuple[float, ...] = ()
+    # From the training rows:
+    seen: tuple[float, ...] = ()
+    plausible: tuple[float, ...] = ()
+    quantiles: tuple[float, ...] = ()
+    shares: tuple[float, ...] = ()
+    mean: float = 0.0
+    sd: float = 0.0
+    missing_share: float = 0.0
+
+    @property
+    def feature(self) -> Feature:
+        return Feature(self.name, self.levels)
+
+    @property
+    def title(self) -> str:
+        """The name for an axis or a form."""
+        return f"{self.label or self.name}{f' ({self.unit})' if self.unit else ''}"
+
+    def show(self, value: float) -> str:
+        if np.isnan(value):
+            return "missing"
+        return self.levels[int(value)] if self.levels else f"{float(f'{value:.4g}'):g}"
+
+    def read(self, cells: pd.Series) -> Array:
+        """Numbers or category codes, with NaN for a missing value and infinity for an unreadable one."""
+        if self.levels:
+            return self._codes(cells)
+        values = cell.years(cells) if self.is_date else cell.numbers(cells)
+        for code in self.missing_codes:
+            if cell.is_number(code):
+                values[values == float(code)] = np.nan
+            else:
+                values[cell.each(cells, cell.key, "") == code] = np.nan
+        return values
+
+    def _codes(self, cells: pd.Series) -> Array:
+        keys = [cell.key(level) for level in self.levels]
+        spelling = cell.answer if set(keys) <= cell.YES | cell.NO | cell.NOT_AVAILABLE else cell.key
+        coded = all(map(cell.is_number, keys))
+        codes = dict.fromkeys(cell.NO_NUMBER if coded else cell.NOT_AVAILABLE, np.nan)
+        codes |= {spelling(level): float(code) for code, level in enumerate(self.levels)}
+        codes |= dict.fromkeys(map(spelling, self.missing_codes), np.nan)
+        return cell.each(cells, lambda value: codes.get(spelling(value), np.inf), np.nan)
+
+    def with_levels(self, cells: pd.Series) -> Self:
+        """Take the levels from the cells, each under its most common spelling."""
+        counts = cells.value_counts()
+        spellings: dict[str, Counter[str]] = {}
+        for value, count in counts[counts > 0].items():
+            if (key := cell.key(value)) not in cell.BLANK and key not in self.missing_codes:
+                shown = key if cell.is_number(key) else cell.tidy(value)
+                spellings.setdefault(key, Counter())[shown] += count
+        if (named := set(spellings) - cell.NO_NUMBER) and all(map(cell.is_number, named)):
+            spellings = {key: spellings[key] for key in named}
+        if set(spellings) <= cell.YES | cell.NO | cell.NOT_AVAILABLE:
+            merged: dict[str, Counter[str]] = {}
+            for key, written in spellings.items():
+                merged.setdefault(cell.answer(key), Counter()).update(written)
+            spellings = merged
+        if len(spellings) > MAX_LEVELS:
+            raise DiariskError(
+                f"{self.name} has {len(spellings):,} categories, and the limit is {MAX_LEVELS}. "
+                f"Merge some, or leave it out with data.drop=[{self.name}]."
+            )
+        order = sorted(spellings, key=lambda key: (float(key) if cell.is_number(key) else np.inf, key))
+        return replace(self, levels=tuple(spellings[key].most_common(1)[0][0] for key in order))
+
+    def having_seen(self, values: Array) -> Self:
+        """Record the training distribution, which later judges and explains new rows."""
+        present = values[~np.isnan(values)]
+        column = replace(self, missing_share=1 - len(present) / len(values))
+        if self.levels:
+            counts = np.bincount(present.astype(int), minlength=len(self.levels))
+            return replace(column, shares=tuple((counts / len(present)).tolist()))
+        return replace(
+            column,
+            seen=(float(present.min()), float(present.max())),
+            plausible=self.declared or _plausible(present, self.is_date),
+            quantiles=tuple(np.quantile(present, np.linspace(0.025, 0.975, 39), method="nearest").tolist()),
+            mean=float(present.mean()),
+            sd=float(present.std()),
+        )
+
+
+def _plausible(present: Array, is_date: bool) -> tuple[float, float]:
+    """Limits past which a value is more likely another unit or a slip than a patient.
+
+    A positive measurement is judged by ratio. It may reach four times the highest seen, as the sickest
+    patients do. Downwards it may fall 1.5 to 4 times below the lowest, the further the more it varies.
+    """
+    low, high = float(present.min()), float(present.max())
+    if is_date or low < 0:
+        span = max(high - low, 5.0 if is_date else 0.0)
+        return low - 2 * span, high + 2 * span
+    if low == 0:
+        return 0.0, 4 * high
+    return low / float(np.clip(np.exp(2 * np.log(present).std()), 1.5, 4)), 4 * high

@@ -1,0 +1,38 @@
+"""Conditions on rows, such as `age>=40` or `site=Leeds|York`. They are parsed, never evaluated as code."""
+
+import operator
+import re
+
+import numpy as np
+import pandas as pd
+
+from diarisk.data.cells import BLANK, NOT_AVAILABLE, answer, each, find, number, numbers, years
+from diarisk.data.sample import Array
+from diarisk.errors import DiariskError, listing
+
+_ORDER = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}
+_CONDITION = re.compile(r"(.+?)\s*(>=|<=|!=|==|=|>|<)\s*(.+)")
+
+
+def is_condition(text: str) -> bool:
+    return _CONDITION.fullmatch(text) is not None
+
+
+def meets(table: pd.DataFrame, condition: str, setting: str) -> Array:
+    """1 where a row meets the condition, 0 where it does not, and NaN where its value is missing."""
+    if not (parts := _CONDITION.fullmatch(condition)):
+        raise DiariskError(f"{setting} cannot use {condition!r}. Write it like age>=40 or site=Leeds|York.")
+    name, sign, wanted = parts.groups()
+    cells = table[find(name, table.columns, setting)]
+    if sign in _ORDER:
+        read = numbers if np.isfinite(number(wanted)) else years
+        values, limit = read(cells), read(pd.Series([wanted]))[0]
+        if not np.isfinite(limit) or np.isinf(values).any():
+            raise DiariskError(f"{setting}: {condition} needs plain numbers, or dates such as 2024-01-31.")
+        return np.where(np.isnan(values), np.nan, _ORDER[sign](values, limit))
+    choices = {answer(choice) for choice in wanted.split("|")}
+    keys = pd.Series(each(cells, answer, ""))
+    if absent := choices - set(keys.unique()):
+        held = listing(sorted(set(keys.unique()) - BLANK)) if keys.nunique() <= 30 else "other values"
+        raise DiariskError(f"{setting}: no row has {name} = {listing(sorted(absent))}. It holds {held}.")
+    return np.where(keys.isin(NOT_AVAILABLE - choices), np.nan, keys.isin(choices) != (sign == "!="))

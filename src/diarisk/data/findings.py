@@ -1,0 +1,59 @@
+"""What an audit can say. docs/audit.md has an entry for each code."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class Severity(StrEnum):
+    STOP = "stop"
+    WARNING = "warning"
+    NOTE = "note"
+
+
+SEVERITIES = {
+    "gives-outcome-away": Severity.STOP,
+    "missingness-gives-outcome-away": Severity.STOP,
+    "too-few-to-validate": Severity.STOP,
+    "accepted-giveaway": Severity.WARNING,
+    "leaky-protocol": Severity.WARNING,
+    "repeated-rows": Severity.WARNING,
+    "conflicting-repeats": Severity.WARNING,
+    "undeclared-patient-id": Severity.WARNING,
+    "strong-predictor": Severity.WARNING,
+    "suspicious-name": Severity.WARNING,
+    "impossible-zeros": Severity.WARNING,
+    "sentinel-code": Severity.WARNING,
+    "out-of-range": Severity.WARNING,
+    "heavy-missingness": Severity.WARNING,
+    "few-events": Severity.WARNING,
+    "seen-in-training": Severity.WARNING,
+    "too-few-to-judge": Severity.WARNING,
+    "unscored-rows": Severity.WARNING,
+    "overlap-not-checked": Severity.WARNING,
+    "shifted-predictor": Severity.WARNING,
+    "chance-repeats": Severity.NOTE,
+    "identifier": Severity.NOTE,
+    "date-or-text": Severity.NOTE,
+    "constant-column": Severity.NOTE,
+}
+
+
+@dataclass(frozen=True)
+class Finding:
+    code: str
+    columns: tuple[str, ...]
+    message: str
+    remedy: str
+
+    @property
+    def severity(self) -> Severity:
+        return SEVERITIES[self.code]
+
+    def as_dict(self) -> dict[str, object]:
+        return {
+            "code": self.code,
+            "severity": str(self.severity),
+            "columns": list(self.columns),
+            "message": self.message,
+            "remedy": self.remedy,
+        }

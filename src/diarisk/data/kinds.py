@@ -1,0 +1,94 @@
+"""Telling measurements and categories from identifiers, dates and free text."""
+
+import re
+from enum import StrEnum
+
+import numpy as np
+import pandas as pd
+
+from diarisk.data.cells import NO_NUMBER, key, numbers, words
+from diarisk.data.sample import Array
+
+
+class Kind(StrEnum):
+    NUMBER = "number"
+    CATEGORY = "category"
+    DATE = "date"
+    TEXT = "free text"
+    IDENTIFIER = "identifier"
+
+
+_MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\\.?"
+_DATE = re.compile(
+    rf"(\d{{1,4}}[-/.]\d{{1,2}}[-/.]\d{{1,4}}|\d{{1,2}}[-/ ]?{_MONTH}[-/ ]?\d{{2,4}}|{_MONTH} \d{{1,2}},? \d{{4}}"
+    r"|\d{1,2}:\d\d(:\d\d)?)([ t]\d.*)?"
+)
+_QUANTITY = re.compile(r"[<>≤≥]?=? ?-?[\d.,]+( ?[^\d\s-]\S{0,9})?")
+_PERSON = {"patient", "pat", "pt", "subject", "subj", "participant", "person", "member", "individual", "nhs"}
+_PERSON_KEY = {
+    "id",
+    "pid",
+    "eid",
+    "mrn",
+    "seqn",
+    "ssn",
+    "usubjid",
+    "patid",
+    "patientid",
+    "subjid",
+    "subjectid",
+}
+_SERIAL = {"no", "nr", "nbr", "num", "number", "index", "key", "code", "row", "record", "uuid", "name", "id"}
+
+
+def names_a_person(name: str) -> bool:
+    """Whether a column is called something like `patient`, `subject_id` or `MRN`."""
+    parts = set(words(name))
+    return bool(parts & (_PERSON | _PERSON_KEY)) and parts <= _PERSON | _PERSON_KEY | _SERIAL | {"study"}
+
+
+def kind_of(name: str, cells: pd.Series) -> Kind:
+    if cells.dtype.kind in "mM":
+        return Kind.DATE
+    values = numbers(cells)
+    present = ~np.isnan(values)
+    if np.isfinite(values).sum() >= present.sum() / 2 or cells.dtype.kind in "biuf":
+        return _kind_of_numbers(name, values[np.isfinite(values)])
+    counts = cells[present].value_counts()
+    counts = counts[counts > 0]
+    texts = [text for text in map(key, counts.index[:500]) if text not in NO_NUMBER]
+    if np.mean([bool(_DATE.fullmatch(text)) for text in texts]) > 0.5:
+        return Kind.DATE
+    if _named_as_identifier(name, len(counts), present.sum()):
+        return Kind.IDENTIFIER
+    if len(counts) > 20 and np.mean([bool(_QUANTITY.fullmatch(text)) for text in texts]) > 0.5:
+        return Kind.NUMBER  # such as "12 mg": reading it then fails, and says why
+    wordy = np.mean([len(text.split()) for text in texts])
+    if len(counts) > max(present.sum() / 2, 5 if wordy >= 3 else 15) or (wordy >= 5 and len(counts) > 30):
+        return Kind.TEXT if wordy >= 2 else Kind.IDENTIFIER
+    return Kind.CATEGORY
+
+
+def _kind_of_numbers(name: str, values: Array) -> Kind:
+    distinct, rows = len(np.unique(values)), len(values)
+    if rows and {"date", "dob", "datetime", "timestamp"} & set(words(name)) and np.median(values) > 3000:
+        return Kind.DATE
+    if not rows or (values % 1).any():
+        return Kind.NUMBER
+    if _named_as_identifier(name, distinct, rows):
+        return Kind.IDENTIFIER
+    if rows >= 20:
+        steps = np.diff(values)
+        counting = np.mean(np.abs(steps) == 1) > 0.9 and distinct > rows / 4
+        ordered = (steps >= 0).all() or (steps <= 0).all()
+        long_codes = values.min() >= 1e5 and len(str(int(values.min()))) == len(str(int(values.max())))
+        if counting or (distinct >= 0.98 * rows and (ordered or long_codes or np.ptp(values) < 3 * rows)):
+            return Kind.IDENTIFIER
+    coded = words(name)[-1:] in (["id"], ["code"])
+    return Kind.CATEGORY if coded or set(np.unique(values)) in ({0, 1}, {1, 2}) else Kind.NUMBER
+
+
+def _named_as_identifier(name: str, distinct: int, rows: int) -> bool:
+    if names_a_person(name):
+        return distinct >= 10
+    return bool(_SERIAL & set(words(name)[-1:])) and distinct >= max(20, rows / 4)

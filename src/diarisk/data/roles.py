@@ -1,0 +1,130 @@
+"""Which columns of a table are predictors, and how each is to be read."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import TypeVar
+
+import numpy as np
+import pandas as pd
+
+from diarisk.config.settings import DataSettings
+from diarisk.data.cells import find, key, tidy
+from diarisk.data.column import Column
+from diarisk.data.findings import Finding
+from diarisk.data.kinds import Kind, kind_of
+from diarisk.data.sample import Array
+from diarisk.errors import DiariskError, listing
+
+MAX_PREDICTORS = 2000
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Roles:
+    """`describing` names the measurements and categories, predictors or not: equal rows agree on them."""
+
+    kinds: dict[str, Kind]
+    predictors: list[str]
+    describing: list[str]
+    findings: list[Finding]
+
+
+def kinds_of(table: pd.DataFrame, reserved: set[str]) -> dict[str, Kind]:
+    return {name: kind_of(name, table[name]) for name in table.columns if name not in reserved}
+
+
+def describing(kinds: Mapping[str, Kind]) -> list[str]:
+    return [name for name, kind in kinds.items() if kind in (Kind.NUMBER, Kind.CATEGORY)]
+
+
+def assign_roles(table: pd.DataFrame, settings: DataSettings, reserved: set[str]) -> Roles:
+    """Sort the columns. `reserved` holds the outcome and the patient id."""
+    barred = _named(table, settings.drop, "drop") | _named(table, settings.defines_outcome, "defines_outcome")
+    chosen = [find(name, table.columns, "data.predictors") for name in settings.predictors]
+    if clash := set(chosen) & (reserved | _named(table, settings.defines_outcome, "defines_outcome")):
+        raise DiariskError(
+            f"{listing(sorted(clash))} cannot be in data.predictors: the outcome, the columns that define "
+            "it and the patient id are never predictors."
+        )
+    offered = [name for name in dict.fromkeys(chosen or table.columns) if name not in barred | reserved]
+    if len(offered) > MAX_PREDICTORS:
+        raise DiariskError(
+            f"There are {len(offered):,} predictors, and the limit is {MAX_PREDICTORS:,}. "
+            "Name those to use with data.predictors=[...]."
+        )
+    kinds = kinds_of(table, reserved)
+    plain = describing(kinds)
+    declared = _named(table, settings.categorical, "categorical")
+    usable = {*plain, *chosen, *declared}
+    left_out = [name for name in offered if name not in usable]
+    findings = []
+    if names := [name for name in left_out if kinds[name] == Kind.IDENTIFIER]:
+        message = f"Left out, as they look like identifiers: {listing(names)}."
+        remedy = "If one names the patient, set data.id. If one is a measurement, list it in data.predictors."
+        findings.append(Finding("identifier", tuple(names), message, remedy))
+    if names := [name for name in left_out if kinds[name] != Kind.IDENTIFIER]:
+        message = f"Left out, as they hold dates or free text: {listing(names)}."
+        findings.append(
+            Finding("date-or-text", tuple(names), message, "To use one, list it in data.predictors.")
+        )
+    kinds |= dict.fromkeys(declared, Kind.CATEGORY)
+    return Roles(kinds, [name for name in offered if name not in left_out], plain, findings)
+
+
+def missing_codes(table: pd.DataFrame, settings: DataSettings) -> dict[str, tuple[str, ...]]:
+    codes = {
+        name: tuple(map(key, given))
+        for name, given in _keyed(table, settings.missing_codes, "missing_codes").items()
+    }
+    for name in _named(table, settings.zero_is_missing, "zero_is_missing"):
+        codes[name] = (*codes.get(name, ()), "0")
+    return codes
+
+
+def describe(table: pd.DataFrame, settings: DataSettings, roles: Roles) -> list[Column]:
+    """How to read each predictor."""
+    codes = missing_codes(table, settings)
+    ranges = _keyed(table, settings.ranges, "ranges")
+    units, labels = _keyed(table, settings.units, "units"), _keyed(table, settings.labels, "labels")
+    columns = []
+    for name in roles.predictors:
+        kind = roles.kinds[name]
+        column = Column(
+            name,
+            is_date=kind == Kind.DATE,
+            label=labels.get(name, ""),
+            unit=units.get(name, ""),
+            missing_codes=codes.get(name, ()),
+            declared=tuple(ranges.get(name, ())),
+        )
+        numeric = kind in (Kind.NUMBER, Kind.DATE) or name in ranges
+        if not numeric and (kind != Kind.IDENTIFIER or np.isinf(column.read(table[name])).any()):
+            column = column.with_levels(table[name])
+        columns.append(column)
+    return columns
+
+
+def read_strictly(column: Column, cells: pd.Series) -> Array:
+    """Read a training column. A value that cannot be read stops the study, as any guess would bias it."""
+    values = column.read(cells)
+    if (unreadable := np.isinf(values)).any():
+        examples = listing((repr(tidy(value)[:20]) for value in cells[unreadable].unique()), 3)
+        fix = (
+            "Write dates as 2024-01-31."
+            if column.is_date
+            else "Replace each with a plain number (no unit, sign or thousands separator), or declare it missing "
+            f"with data.missing_codes.{column.name}=[...]. If the column is a category, list it in data.categorical."
+        )
+        raise DiariskError(
+            f"{column.name} holds {'dates' if column.is_date else 'numbers'}, but {examples} cannot be read "
+            f"(row {listing(cells.index[unreadable], 8)}). {fix}"
+        )
+    return values
+
+
+def _named(table: pd.DataFrame, names: Iterable[str], setting: str) -> set[str]:
+    return {find(name, table.columns, f"data.{setting}") for name in names}
+
+
+def _keyed(table: pd.DataFrame, entries: Mapping[str, T], setting: str) -> dict[str, T]:
+    return {find(name, table.columns, f"data.{setting}"): entry for name, entry in entries.items()}

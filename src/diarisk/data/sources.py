@@ -1,0 +1,35 @@
+"""Where a dataset's file is: inside the package, in the workspace's `data/`, or wherever the user says."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from diarisk.config.settings import DataSettings
+from diarisk.data.reader import read_table
+from diarisk.errors import DiariskError
+
+FETCHED = ("pima.csv", "frankfurt.csv", "early_stage.csv", "nhanes.csv")
+FOLDER = Path("data")
+
+
+class NotFetchedError(DiariskError):
+    """A public dataset that `diarisk fetch` would bring."""
+
+
+def locate(settings: DataSettings) -> Path:
+    if not settings.path:
+        raise DiariskError("Say where the cohort is, with data.path=FILE.")
+    if settings.path.startswith("packaged:"):
+        return Path(__file__).parent / "cohorts" / settings.path.removeprefix("packaged:")
+    path = Path(settings.path).expanduser()
+    if path.parent == FOLDER and path.name in FETCHED and not path.exists():
+        raise NotFetchedError(f"{path} is not here yet. Run `diarisk fetch` to download the public datasets.")
+    return path
+
+
+def read_source(settings: DataSettings) -> pd.DataFrame:
+    return read_table(locate(settings), settings.sheet)
+
+
+def dataset_name(settings: DataSettings) -> str:
+    return settings.name or Path(Path(settings.path or "cohort").name.removesuffix(".gz")).stem

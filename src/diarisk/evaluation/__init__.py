@@ -1,0 +1,1 @@
+"""Validation, metrics, intervals and comparisons."""

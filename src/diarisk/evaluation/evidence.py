@@ -1,0 +1,65 @@
+"""What a training run keeps about its patients, outside the model. It is sensitive, though it has no rows."""
+
+import secrets
+from dataclasses import dataclass, fields, replace
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from diarisk.data.cohort import Cohort
+from diarisk.data.repeats import Matches, cell_prints, digest, seen_before
+from diarisk.data.sample import Array
+from diarisk.data.schema import Schema
+from diarisk.evaluation.predictions import Predictions
+
+_PER_CANDIDATE = ("risk", "threshold", "benefit_at")
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """Out-of-fold predictions by row position, and salted fingerprints of the rows and the patient ids."""
+
+    candidates: list[Predictions]
+    patients_hash: str
+    salt: str
+    row_prints: Array
+    id_prints: Array
+
+    @classmethod
+    def of(cls, cohort: Cohort, candidates: list[Predictions]) -> Self:
+        salt = secrets.token_hex(16)
+        rows = cell_prints(cohort.schema.columns, cohort.sample.values, salt).sum(axis=1)
+        ids = np.empty(0, dtype=object) if cohort.ids is None else cohort.ids[cohort.ids != ""]
+        if not cohort.settings.id and "1" in ids:  # an undeclared 1, 2, 3... starts again in every export
+            ids = ids[:0]
+        return cls(candidates, cohort.patients_hash, salt, np.unique(rows), np.unique(_id_prints(ids, salt)))
+
+    def rows_seen(self, schema: Schema, values: Array) -> Matches:
+        return seen_before(cell_prints(schema.columns, values, self.salt), self.row_prints)
+
+    def ids_seen(self, ids: Array) -> Array:
+        return np.isin(_id_prints(ids, self.salt), self.id_prints)
+
+    def save(self, path: Path) -> None:
+        arrays = {field.name: getattr(self.candidates[0], field.name) for field in fields(Predictions)}
+        arrays |= {name: np.array([getattr(one, name) for one in self.candidates]) for name in _PER_CANDIDATE}
+        np.savez(path, **arrays, **{field.name: getattr(self, field.name) for field in fields(self)[1:]})
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        with np.load(path, allow_pickle=False) as stored:
+            shared = Predictions(*(stored[field.name] for field in fields(Predictions)))
+            each = zip(shared.risk, shared.threshold, shared.benefit_at, strict=True)
+            candidates = [replace(shared, risk=risk, threshold=cut, benefit_at=at) for risk, cut, at in each]
+            return cls(
+                candidates,
+                str(stored["patients_hash"]),
+                str(stored["salt"]),
+                stored["row_prints"],
+                stored["id_prints"],
+            )
+
+
+def _id_prints(ids: Array, salt: str) -> Array:
+    return np.array([digest(text, salt) for text in ids], dtype=np.uint64)

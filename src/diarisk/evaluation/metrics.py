@@ -1,0 +1,143 @@
+"""Every metric, for any number of resamples at once.
+
+A resample is a count for each patient. All that a metric needs is a weighted sum over rows, so one
+matrix product serves every resample, and the point value is the resample in which each count is 1.
+"""
+
+import numpy as np
+from scipy.sparse import csc_array
+from scipy.special import expit, logit
+
+from diarisk.data.sample import Array
+from diarisk.evaluation.predictions import Predictions
+
+TITLES = {
+    "auroc": "AUROC",
+    "average_precision": "Average precision",
+    "log_loss": "Log loss",
+    "brier": "Brier score",
+    "calibration_slope": "Calibration slope",
+    "calibration_in_the_large": "Calibration in the large",
+    "observed_over_expected": "Observed / expected",
+    "sensitivity": "Sensitivity",
+    "specificity": "Specificity",
+    "ppv": "PPV",
+    "npv": "NPV",
+    "accuracy": "Accuracy",
+    "f1": "F1",
+    "net_benefit": "Net benefit",
+    "net_benefit_treat_all": "Net benefit of treating all",
+}
+_NODES = 128
+
+
+def tally(bins: Array, group: Array, amount: Array, size: int, patients: int) -> csc_array:
+    """The matrix that takes counts of patients to the total amount in each bin."""
+    return csc_array((amount, (bins, group)), shape=(size, patients))
+
+
+class Scorer:
+    """The metrics of one repeat, as a function of counts of shape (patients, resamples).
+
+    Unless `exact`, the calibration fits use log-odds interpolated on 128 nodes, which moves them by
+    about 0.001 and makes their cost independent of the number of rows.
+    """
+
+    def __init__(self, scored: Predictions, patients: int, exact: bool) -> None:
+        y, risk, group, weight = scored.y, scored.risk, scored.group, scored.weight
+        eta = logit(np.clip(risk, 1e-15, 1 - 1e-15))
+        cost = scored.benefit_at / np.maximum(1 - scored.benefit_at, 1e-15)
+        gain = y - (1 - y) * cost
+        terms = [1 + 0 * y, y, y * eta, risk, np.logaddexp(0, eta) - y * eta, (risk - y) ** 2]
+        terms += [
+            scored.flagged * y,
+            scored.flagged * (1 - y),
+            ~scored.flagged * y,
+            ~scored.flagged * (1 - y),
+        ]
+        terms += [(risk >= scored.benefit_at) * gain, gain]
+        self.sums = np.array([np.bincount(group, weight * term, patients) for term in terms])
+
+        # For each distinct risk of a case: the others just below it, the others tied with it, and its cases.
+        steps = np.unique(risk[y == 1])
+        below, upto = np.searchsorted(steps, risk), np.searchsorted(steps, risk, "right")
+        self.ranks = tally(3 * below + (upto - below) + y, group, weight, 3 * len(steps) + 3, patients)
+
+        self.nodes = np.unique(eta)
+        if len(self.nodes) > _NODES and not exact:
+            self.nodes = np.union1d(
+                np.linspace(eta.min(), eta.max(), _NODES // 2),
+                np.quantile(eta, np.linspace(0, 1, _NODES // 2)),
+            )
+        place = np.interp(eta, self.nodes, np.arange(len(self.nodes)))
+        left, part = place.astype(int), place % 1
+        shared = np.append(weight * (1 - part), weight * part)
+        self.grid = tally(
+            np.append(left, np.ceil(place).astype(int)), np.tile(group, 2), shared, len(self.nodes), patients
+        )
+
+    def log_loss(self, counts: Array) -> Array:
+        total, loss = self.sums[[0, 4]] @ counts
+        return loss / np.maximum(total, 1e-300)
+
+    def __call__(self, counts: Array) -> Array:
+        """A row for each metric of `TITLES`, with NaN where it is not defined."""
+        total, cases, case_eta, expected, loss, squares, tp, fp, fn, tn, benefit, treat_all = (
+            self.sums @ counts
+        )
+        below, tied, at = (self.ranks @ counts).reshape(-1, 3, counts.shape[1]).transpose(1, 0, 2)
+        lower = np.cumsum(below + tied, axis=0) - tied
+        found = np.cumsum(at[::-1], axis=0)[::-1]
+        mass = self.grid @ counts
+        with np.errstate(all="ignore"):
+            precision = found / np.maximum(found + (fp + tn) - lower, 1e-300)
+            auroc = np.einsum("kb,kb->b", at, lower + tied / 2) / (cases * (fp + tn))
+            return np.array(
+                [
+                    auroc,
+                    np.einsum("kb,kb->b", at, precision) / cases,
+                    loss / total,
+                    squares / total,
+                    np.where(
+                        abs(auroc - 0.5) < 0.5 - 1e-12, _slope(self.nodes, mass, cases, case_eta), np.nan
+                    ),
+                    _offset(self.nodes, mass, cases),
+                    cases / expected,
+                    tp / (tp + fn),
+                    tn / (tn + fp),
+                    tp / (tp + fp),
+                    tn / (tn + fn),
+                    (tp + tn) / total,
+                    2 * tp / (2 * tp + fp + fn),
+                    benefit / total,
+                    treat_all / total,
+                ]
+            )
+
+
+def _slope(nodes: Array, mass: Array, cases: Array, case_eta: Array) -> Array:
+    """The slope of a logistic regression of the outcome on the log-odds, by Newton's method."""
+    intercept, slope = logit(cases / mass.sum(axis=0)), np.zeros(len(cases))
+    powers = nodes ** np.arange(3)[:, None]
+    for _ in range(30):
+        risk = expit(intercept + np.outer(nodes, slope))
+        first, second = np.array([cases, case_eta]) - powers[:2] @ (mass * risk)
+        a, b, c = powers @ (mass * risk * (1 - risk))
+        step = np.array([c * first - b * second, a * second - b * first]) / (a * c - b * b)
+        step /= np.maximum(1, np.abs(step[1]) * np.ptp(nodes) / 10)
+        intercept, slope = intercept + step[0], slope + step[1]
+        if not (np.abs(step[1]) > 1e-7).any():
+            break
+    return slope if len(nodes) > 1 else slope * np.nan
+
+
+def _offset(nodes: Array, mass: Array, cases: Array) -> Array:
+    """The intercept of that regression with its slope held at 1."""
+    offset = 0 * logit(cases / mass.sum(axis=0))
+    for _ in range(50):
+        risk = expit(offset + nodes[:, None])
+        step = np.clip((cases - (mass * risk).sum(axis=0)) / (mass * risk * (1 - risk)).sum(axis=0), -1, 1)
+        offset = offset + step
+        if not (np.abs(step) > 1e-7).any():
+            break
+    return offset

@@ -1,0 +1,111 @@
+"""Performance within sex, age band, ethnicity, site or any other column."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+
+from diarisk.config.settings import DataSettings
+from diarisk.data.audit import FEWEST_PER_CLASS
+from diarisk.data.cells import find, heading, numbers, words
+from diarisk.data.column import Column
+from diarisk.data.kinds import Kind, kind_of
+from diarisk.data.roles import missing_codes
+from diarisk.data.sample import Array
+from diarisk.errors import DiariskError
+from diarisk.evaluation.bootstrap import Metrics, estimate
+from diarisk.evaluation.predictions import Predictions
+
+_USUAL = {"sex", "gender", "age", "ethnicity", "race", "site", "centre", "center"}
+_MOST_LEVELS = 100
+
+
+@dataclass(frozen=True, eq=False)
+class Labels:
+    names: list[str]
+    codes: Array
+
+
+@dataclass(frozen=True)
+class Subgroup:
+    """`metrics` is None where there are too few patients of either outcome to judge by."""
+
+    column: str
+    level: str
+    rows: int
+    events: int
+    metrics: Metrics | None
+
+
+def labels_of(
+    cells: pd.Series,
+    bands: Mapping[str, list[float]],
+    codes: tuple[str, ...] = (),
+    always_levels: bool = False,
+) -> Labels:
+    """Each row's level. A measurement is cut at its declared bands, else age at 45 and 65, else in thirds."""
+    column = Column(str(cells.name), missing_codes=codes)
+    cuts = next((sorted(cuts) for name, cuts in bands.items() if heading(name) == heading(column.name)), [])
+    measured = kind_of(column.name, cells) == Kind.NUMBER and len(np.unique(numbers(cells))) > 8
+    if cuts or (measured and not always_levels):
+        values = np.nan_to_num(column.read(cells), nan=np.nan, posinf=np.nan)
+        in_years = "age" in words(column.name) and np.nanmax(values) > 45
+        cuts = cuts or (
+            [45, 65]
+            if in_years
+            else np.unique(np.nanquantile(values, [1 / 3, 2 / 3], method="nearest")).tolist()
+        )
+        names = [
+            f"under {cuts[0]:g}",
+            *(f"{a:g} to under {b:g}" for a, b in pairwise(cuts)),
+            f"{cuts[-1]:g} and over",
+        ]
+        level = np.where(np.isnan(values), np.nan, np.digitize(values, cuts))
+    else:
+        column = column.with_levels(cells)
+        names, level = list(column.levels), column.read(cells)
+    return Labels([*names, "missing"], np.nan_to_num(level, nan=len(names), posinf=len(names)).astype(int))
+
+
+def subgroup_labels(table: pd.DataFrame, settings: DataSettings) -> dict[str, Labels]:
+    """The columns of `data.subgroups` or, if it is not set, those named like sex, age, ethnicity or site."""
+    if settings.subgroups is None:
+        names = [
+            name
+            for name in table.columns
+            if (parts := set(words(name)) - {"years", "group"}) and parts <= _USUAL
+        ]
+        names = [
+            name for name in names if kind_of(name, table[name]) == Kind.NUMBER or table[name].nunique() <= 30
+        ]
+    else:
+        names = [find(name, table.columns, "data.subgroups") for name in settings.subgroups]
+    codes = missing_codes(table, settings)
+    labels = {name: labels_of(table[name], settings.bands, codes.get(name, ())) for name in names}
+    for name, found in labels.items():
+        if len(found.names) > _MOST_LEVELS + 1 or kind_of(name, table[name]) not in (
+            Kind.NUMBER,
+            Kind.CATEGORY,
+        ):
+            raise DiariskError(
+                f"{name} cannot be in data.subgroups: that takes a measurement, or up to {_MOST_LEVELS} categories."
+            )
+    return labels
+
+
+def by_subgroup(
+    candidates: list[Predictions], labels: Mapping[str, Labels], resamples: int, seed: int
+) -> list[Subgroup]:
+    subgroups = []
+    for column, found in labels.items():
+        codes = found.codes[candidates[0].row]
+        for code in np.unique(codes):
+            parts = [scored.where(codes == code) for scored in candidates]
+            rows, first = np.unique(parts[0].row, return_index=True)
+            metrics = estimate(parts, resamples, seed) if parts[0].rarer_class >= FEWEST_PER_CLASS else None
+            subgroups.append(
+                Subgroup(column, found.names[code], len(rows), int(parts[0].y[first].sum()), metrics)
+            )
+    return subgroups

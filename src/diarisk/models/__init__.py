@@ -1,0 +1,1 @@
+"""Estimators, folds and cross-fitting. Nothing here knows of Hydra, MLflow or files."""

@@ -1,0 +1,107 @@
+"""The one way to fit a model on some rows and score it on the others."""
+
+import pickle
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import cache, partial
+from typing import Any, TypeVar
+
+import joblib
+import numpy as np
+from cachetools import LRUCache
+from sklearn.base import clone
+from threadpoolctl import ThreadpoolController
+
+from diarisk import progress
+from diarisk.data.sample import Array, Sample
+from diarisk.errors import DiariskError
+from diarisk.models.base import Estimator, Model
+from diarisk.models.folds import Fold
+
+E = TypeVar("E", bound=Estimator)
+M = TypeVar("M", bound=Model)
+T = TypeVar("T")
+
+_CACHE_BYTES = 256 * 2**20
+_cache: LRUCache[str, bytes] = LRUCache(_CACHE_BYTES, getsizeof=len)
+_reusing: ContextVar[bool] = ContextVar("reusing", default=False)
+
+
+@contextmanager
+def reusing() -> Iterator[None]:
+    """Within this block, a part is fitted once for the same parameters and training data."""
+    token = _reusing.set(True)
+    try:
+        yield
+    finally:
+        _reusing.reset(token)
+
+
+def fitted(estimator: E, sample: Sample) -> E:
+    """A fresh copy that has learnt from the sample."""
+    copy: E = clone(estimator)
+    copy.learn(sample)
+    return copy
+
+
+def fitted_part(part: E, sample: Sample) -> E:
+    """`fitted` for a step or a base learner: these can be reused, and can be given bad settings."""
+    key = joblib.hash((repr(type(part)), part.get_params(), sample)) if _reusing.get() else None
+    if key and (stored := _cache.get(key)):
+        found: E = pickle.loads(stored)
+        return found
+    try:
+        copy = fitted(part, sample)
+    except (ValueError, TypeError) as error:
+        raise DiariskError(f"{type(part).__name__} could not be fitted: {error}") from error
+    if key and len(stored := pickle.dumps(copy)) < _CACHE_BYTES:
+        _cache[key] = stored
+    return copy
+
+
+def cross_fit(
+    model: M, sample: Sample, folds: Sequence[Fold], score: Callable[[M, Sample], T]
+) -> Iterator[T]:
+    """Fit the model afresh on each fold's training rows, and yield `score` of it on the test rows."""
+    return in_parallel([partial(_fit_and_score, model, sample, fold, score) for fold in folds])
+
+
+def _fit_and_score(model: M, sample: Sample, fold: Fold, score: Callable[[M, Sample], T]) -> T:
+    return score(fitted(model, sample.rows(fold.train)), sample.rows(fold.test))
+
+
+def out_of_fold(model: Model, sample: Sample, folds: Sequence[Fold]) -> Array:
+    """Each row's log-odds from the fit that did not see it."""
+    scores = np.concatenate(list(cross_fit(model, sample, folds, _log_odds)))
+    return scores[np.argsort(np.concatenate([fold.test for fold in folds]))]
+
+
+def _log_odds(model: Model, test: Sample) -> Array:
+    return model.log_odds(test.values)
+
+
+def in_parallel(jobs: Sequence[Callable[[], T]]) -> Iterator[T]:
+    """Run jobs on whatever workers joblib has been given, and yield their results in order."""
+    calls = [joblib.delayed(_alone)(job, _reusing.get()) for job in jobs]
+    results: Iterator[T] = joblib.Parallel(return_as="generator", batch_size=1, max_nbytes=None)(calls)
+    return results
+
+
+def _alone(job: Callable[[], T], reuse: bool) -> T:
+    """One job takes one thread: no core is oversubscribed, and no result depends on the number of cores."""
+    token = _reusing.set(reuse)
+    try:
+        with one_thread(), joblib.parallel_config(backend="sequential"), progress.hidden():
+            return job()
+    finally:
+        _reusing.reset(token)
+
+
+def one_thread() -> Any:
+    return _pools().limit(limits=1)
+
+
+@cache
+def _pools() -> Any:
+    return ThreadpoolController()

@@ -1,0 +1,100 @@
+"""Learners whose log-odds are a sum of one term for each predictor."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.interpolate import CubicSpline
+
+from diarisk.data.sample import Array, Sample
+from diarisk.models.base import Model
+from diarisk.models.encoding import Encoding
+from diarisk.models.ridge import ridge_logistic
+
+
+class Additive(Model):
+    encoding_: Encoding
+    coef_: Array
+    intercept_: float
+
+    def terms(self, values: Array) -> Array:
+        """What each output of the encoding adds to the log-odds."""
+        return self.encoding_(values) * self.coef_
+
+    def log_odds(self, values: Array) -> Array:
+        return self.terms(values).sum(axis=1) + self.intercept_
+
+
+@dataclass(eq=False, repr=False)
+class Logistic(Additive):
+    """Ridge logistic regression. `penalty` is scikit-learn's 1/C; by default the data decide it."""
+
+    penalty: float | None = None
+    scale: str = "standard"
+
+    def learn(self, sample: Sample) -> None:
+        self.encoding_ = Encoding.of(sample, self.scale)
+        matrix = self.encoding_(sample.values)
+        width = matrix.shape[1]
+        if self.penalty is None:
+            prior = np.full(width, width / 4), np.zeros(width, dtype=int), sample.patients / len(sample)
+            self.coef_, self.intercept_ = ridge_logistic(matrix, sample.y, *prior)
+        elif self.penalty <= 0:
+            raise ValueError("penalty must be above 0.")
+        else:
+            self.coef_, self.intercept_ = ridge_logistic(matrix, sample.y, np.full(width, self.penalty))
+
+
+@dataclass(eq=False, repr=False)
+class Spline(Additive):
+    """An additive model of natural cubic splines, with knots near evenly spaced normal scores.
+
+    The data decide how much each predictor counts and how much it bends; `stiffness` is where the
+    penalty on bending starts. Only the `curved` measurements that bend most get a spline.
+    """
+
+    knots: int = 7
+    stiffness: float = 30.0
+    curved: int = 30
+
+    def learn(self, sample: Sample) -> None:
+        if self.knots < 3 or self.stiffness <= 0:
+            raise ValueError("it needs 3 or more knots, and a stiffness above 0.")
+        self.encoding_ = Encoding.of(sample, "normal")
+        matrix = self.encoding_(sample.values)
+        width = matrix.shape[1]
+        self.curved_ = self._most_curved(matrix, sample.y)
+        self.grid_ = np.linspace(-3, 3, 61)
+        basis = _bends(self.knots, self.grid_)
+        bends = [np.interp(matrix[:, j], self.grid_, bend) for j in self.curved_ for bend in basis.T]
+        penalty = np.append(
+            np.full(width, width / 4 + len(sample.features) ** 2 / 50), np.full(len(bends), self.stiffness)
+        )
+        families = np.append(
+            self.encoding_.source, len(sample.features) + np.repeat(self.curved_, basis.shape[1])
+        )
+        design = np.vstack([matrix.T, *bends], dtype=np.float32).T
+        coef, self.intercept_ = ridge_logistic(
+            design, sample.y, penalty, families, sample.patients / len(sample)
+        )
+        self.coef_ = coef[:width]
+        self.curves_ = coef[width:].reshape(-1, basis.shape[1]) @ basis.T
+
+    def _most_curved(self, matrix: Array, y: Array) -> Array:
+        measured = np.array(list(self.encoding_.curves), dtype=int)
+        straight, bent = matrix[:, measured], matrix[:, measured] ** 2
+        signal = ((y - y.mean()) @ straight) ** 2 + ((y - y.mean()) @ bent) ** 2 / (bent.var(axis=0) + 1e-9)
+        return np.sort(measured[np.argsort(-signal, kind="stable")[: self.curved]])
+
+    def terms(self, values: Array) -> Array:
+        matrix = self.encoding_(values)
+        terms = matrix * self.coef_
+        for j, curve in zip(self.curved_, self.curves_, strict=True):
+            terms[:, j] += np.interp(matrix[:, j], self.grid_, curve)
+        return terms
+
+
+def _bends(knots: int, grid: Array) -> Array:
+    """Splines on a grid, scaled so that a ridge penalty on them is a penalty on curvature."""
+    at = np.linspace(grid[0], grid[-1], knots)
+    heights = np.linalg.pinv(np.diff(np.eye(knots), 2, axis=0)) * (at[1] - at[0]) ** 1.5
+    return CubicSpline(at, heights, bc_type="natural")(grid)

@@ -1,0 +1,59 @@
+"""Rules that choose, from out-of-fold risks, the risk at which a patient is flagged."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from diarisk.data.sample import Array
+from diarisk.errors import DiariskError
+
+
+def _check_share(key: str, value: object) -> None:
+    if not isinstance(value, int | float) or not 0 < value < 1:
+        raise DiariskError(f"threshold.{key} is {value}, but it must lie between 0 and 1, like 0.85.")
+
+
+@dataclass(frozen=True)
+class Sensitivity:
+    """The highest threshold that finds the `target` share of cases."""
+
+    target: float = 0.85
+
+    def __post_init__(self) -> None:
+        _check_share("target", self.target)
+
+    def __str__(self) -> str:
+        return f"the highest risk that found {self.target:.0%} of cases in inner cross-validation"
+
+    def choose(self, risk: Array, y: Array) -> float:
+        return float(np.quantile(risk[y == 1], 1 - self.target, method="lower"))
+
+
+@dataclass(frozen=True)
+class Fixed:
+    risk: float = 0.5
+
+    def __post_init__(self) -> None:
+        _check_share("risk", self.risk)
+
+    def __str__(self) -> str:
+        return "fixed beforehand"
+
+    def choose(self, risk: Array, y: Array) -> float:
+        return self.risk
+
+
+@dataclass(frozen=True)
+class Youden:
+    """The threshold with the greatest sum of sensitivity and specificity."""
+
+    def __str__(self) -> str:
+        return "the risk with the greatest Youden index in inner cross-validation"
+
+    def choose(self, risk: Array, y: Array) -> float:
+        cases, others = np.sort(risk[y == 1]), np.sort(risk[y == 0])
+        index = np.searchsorted(others, cases) / len(others) - np.searchsorted(cases, cases) / len(cases)
+        return float(cases[np.argmax(index)])
+
+
+Rule = Sensitivity | Fixed | Youden

@@ -1,0 +1,47 @@
+"""Self-contained HTML pages. Everything that a template prints is escaped."""
+
+from typing import Any
+
+import numpy as np
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from diarisk.evaluation.evaluation import Evaluation
+from diarisk.evaluation.metrics import TITLES
+from diarisk.report import prose
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, bool | np.bool_):
+        return "yes" if value else "no"
+    if isinstance(value, float):
+        return "–" if np.isnan(value) else f"{value:.3f}"
+    return str(value)
+
+
+_templates = Environment(
+    loader=PackageLoader("diarisk.report"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_templates.filters |= {"f": format, "cell": _cell, "p": lambda p: "<0.001" if p < 0.001 else _cell(p)}
+_templates.globals |= {"TITLES": TITLES, "prose": prose}
+
+
+def page(template: str, **content: Any) -> str:
+    return _templates.get_template(f"{template}.html").render(**content)
+
+
+def judged(evaluation: Evaluation, threshold: float) -> dict[str, Any]:
+    """What the templates need of an evaluation."""
+    scored, table = evaluation.scored, evaluation.curves.by_threshold
+    prevalence = float(np.average(scored.y, weights=scored.weight))
+    usual = [0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.7]
+    return {
+        "evaluation": evaluation,
+        "threshold": threshold,
+        "prevalence": prevalence,
+        "thousand": prose.Thousand.of(evaluation.metrics, prevalence),
+        "thresholds": table[table.threshold.isin(usual) & (table.flagged > 0)].to_dict("records"),
+    }

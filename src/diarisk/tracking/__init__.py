@@ -1,0 +1,1 @@
+"""Everything MLflow: the store, runs, the model format and the registry."""

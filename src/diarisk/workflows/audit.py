@@ -1,0 +1,69 @@
+"""`diarisk audit`, which is also how every study starts."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from diarisk import progress
+from diarisk.config.settings import Settings
+from diarisk.data.audit import audit
+from diarisk.data.cells import find, heading
+from diarisk.data.cohort import Cohort, build_cohort
+from diarisk.data.findings import Finding, Severity
+from diarisk.data.reader import with_clean_names
+from diarisk.data.sources import dataset_name, read_source
+from diarisk.errors import DiariskError
+from diarisk.files import write_json
+from diarisk.tracking.registry import model_name
+from diarisk.workflows.outputs import cohort_json, output_folder
+
+
+@dataclass(frozen=True, eq=False)
+class Audited:
+    name: str
+    cohort: Cohort
+    findings: list[Finding]
+
+    @property
+    def stops(self) -> list[Finding]:
+        return [finding for finding in self.findings if finding.severity == Severity.STOP]
+
+    def as_json(self) -> dict[str, Any]:
+        cohort = self.cohort
+        shared = cohort_json(
+            len(cohort.sample), cohort.events, cohort.schema.names, self.findings, cohort.exclusions
+        )
+        return shared | {"data_hash": cohort.data_hash, "leaky": cohort.leaky}
+
+    def require_clear(self, out: Path) -> None:
+        if self.stops:
+            write_json(out / "results.json", self.as_json())
+            reasons = "".join(f"\n  [{stop.code}] {stop.message} {stop.remedy}" for stop in self.stops)
+            raise DiariskError(
+                f"The audit stopped the study. All its findings are in {out / 'results.json'}.{reasons}"
+            )
+
+
+def name_of(settings: Settings) -> str:
+    return model_name(settings.name, dataset_name(settings.data))
+
+
+def audited(settings: Settings, table: pd.DataFrame | None = None) -> Audited:
+    with progress.step("Reading and auditing"):
+        table = read_source(settings.data) if table is None else with_clean_names(table)
+        data = settings.data
+        if settings.validation.kind == "by_column":
+            site = find(str(settings.validation.column), table.columns, "validation.column")
+            kept = [name for name in data.predictors if heading(name) != heading(site)]
+            data = replace(data, drop=[*data.drop, site], predictors=kept)
+        cohort = build_cohort(table, data, settings.model.by)
+        return Audited(name_of(settings), cohort, audit(cohort))
+
+
+def run_audit(settings: Settings) -> tuple[Audited, Path]:
+    found = audited(settings)
+    out = output_folder(settings.out, found.name, "audit")
+    write_json(out / "results.json", found.as_json())
+    return found, out

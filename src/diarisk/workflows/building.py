@@ -1,0 +1,117 @@
+"""From settings to a recipe, and the same recipe in words."""
+
+from typing import Any
+
+from hydra.errors import InstantiationException
+from hydra.utils import instantiate
+
+from diarisk.config.settings import Settings
+from diarisk.errors import DiariskError, listing, unknown
+from diarisk.models.base import Model
+from diarisk.models.combiners import Blend, Cascade, Combiner, Stack
+from diarisk.models.per_group import PerGroup
+from diarisk.models.recipe import Composite, Recipe
+
+
+def _made(entry: dict[str, Any], key: str, **extra: Any) -> Any:
+    if not entry:
+        return None
+    if "_target_" not in entry:
+        raise DiariskError(
+            f"Choose a {key} option before setting {key}.{next(iter(entry))}. See `diarisk train --help`."
+        )
+    try:
+        return instantiate(
+            {name: value for name, value in entry.items() if name != "space"}, _convert_="all", **extra
+        )
+    except InstantiationException as error:
+        raise DiariskError(f"The config of {key} is wrong: {error.__cause__ or error}") from error
+
+
+def learner(settings: Settings, name: str) -> Model:
+    if name not in settings.learner:
+        raise unknown("learner", name, settings.learner)
+    made: Model = _made(settings.learner[name], f"learner.{name}")
+    return made
+
+
+def build_model(settings: Settings) -> Composite:
+    model = settings.model
+    learners = {name: learner(settings, name) for name in model.learners}
+    if model.variants and model.combine != "stack":
+        raise DiariskError("model.variants describes stacks, so it needs model.combine=stack.")
+    combiners: dict[str, Combiner] = {"blend": Blend(), "cascade": Cascade(model.cutoff)}
+    recipe = Recipe(
+        learners,
+        combiners.get(model.combine)
+        or Stack(learner(settings, model.meta), tuple(model.use), model.passthrough),
+        impute=_made(settings.impute, "impute"),
+        select=_made(settings.select, "select"),
+        balance=_made(settings.balance, "balance"),
+        threshold=_made(settings.threshold, "threshold"),
+        tune=_made(
+            settings.tune, "tune", spaces={name: settings.learner[name].get("space", {}) for name in learners}
+        ),
+        folds=model.folds,
+        # Only a stack's meta-learner or a blend could undo the balancing, so a cascade always recalibrates.
+        recalibrate=model.recalibrate or model.combine == "cascade",
+        prevalence=settings.data.prevalence,
+        random_state=settings.seed,
+    )
+    if not model.by:
+        return recipe
+    variants: dict[str, Combiner] = {
+        level: Stack(learner(settings, variant.meta), tuple(variant.use), model.passthrough)
+        for variant in model.variants
+        for level in variant.levels
+    }
+    return PerGroup(model.by, recipe, variants)
+
+
+def method_in_words(model: Composite, settings: Settings) -> str:
+    """The fitted model's method, for the card and the methods paragraph."""
+    recipes = model.recipes()
+    recipe = next(iter(recipes.values()))
+    sentences = (
+        [f"A separate model was fitted for each level of {settings.model.by}."] if settings.model.by else []
+    )
+    if settings.data.complete_cases:
+        sentences.append("Only complete rows were used.")
+    elif recipe.impute is not None:
+        sentences.append(f"Missing values were imputed by {_called(recipe.impute)}.")
+    else:
+        sentences.append("Each learner dealt with missing values by itself, from its training rows.")
+    if recipe.select is not None:
+        sentences.append(f"Predictors were ranked and selected by {_called(recipe.select)}.")
+    if recipe.balance is not None:
+        sentences.append(
+            f"Training folds were balanced by {_called(recipe.balance)}, and the risks recalibrated on real rows."
+        )
+    if recipe.tune is not None:
+        sentences.append(f"Each learner was tuned on inner folds by {recipe.tune.trials} Optuna trials.")
+    for group, one in recipes.items():
+        sentences.append(
+            f"{f'For {group}, the' if group else 'The'} model is {_combination(one)}, from {one.folds} inner folds."
+        )
+    return " ".join(sentences)
+
+
+def _called(part: object) -> str:
+    names = {"Smote": "SMOTE", "ChiSquare": "their chi-square scores", "GeneticSelector": "a genetic search"}
+    name = type(part).__name__
+    return f"the training {part.statistic}" if hasattr(part, "statistic") else names.get(name, name)
+
+
+def _combination(recipe: Recipe) -> str:
+    combine, members = recipe.combine_, recipe.members
+    if isinstance(combine, Cascade):
+        return f"a cascade, in which {members[0]} calls risks above {combine.cutoff:g} and {members[1]} decides the rest"
+    if isinstance(combine, Stack):
+        return (
+            f"a stack of {listing(combine.use or members)} under a {type(combine.meta).__name__} meta-learner"
+        )
+    return (
+        f"a blend of the log-odds of {listing(members)}"
+        if len(members) > 1
+        else f"{members[0]}, recalibrated"
+    )

@@ -1,0 +1,32 @@
+"""Where folds and trials run: this machine's cores, or a Dask cluster."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import joblib
+
+from diarisk.config.settings import ComputeSettings
+from diarisk.errors import DiariskError
+from diarisk.tracking.servers import require_reachable
+
+
+@contextmanager
+def workers(settings: ComputeSettings) -> Iterator[None]:
+    if not settings.scheduler:
+        with joblib.parallel_config(backend="loky", n_jobs=settings.workers, inner_max_num_threads=1):
+            yield
+        return
+    try:
+        from distributed import Client
+    except ImportError as error:
+        raise DiariskError("compute.scheduler needs Dask. Install diarisk with its `dask` extra.") from error
+    require_reachable(settings.scheduler, "the Dask scheduler (compute.scheduler)")
+    try:
+        client = Client(settings.scheduler, timeout=10)  # type: ignore[no-untyped-call]
+        client.wait_for_workers(1, timeout=30)
+    except OSError as error:
+        raise DiariskError(
+            "compute.scheduler is no Dask scheduler, or has no worker. Start one with `dask worker`."
+        ) from error
+    with client, joblib.parallel_config(backend="dask", n_jobs=-1):
+        yield

@@ -1,0 +1,83 @@
+"""`diarisk train -m a=x,y`: a full study for each combination, side by side."""
+
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from diarisk import progress
+from diarisk.config.compose import compose
+from diarisk.config.settings import Settings
+from diarisk.errors import DiariskError, redacted
+from diarisk.files import write_json
+from diarisk.models.crossfit import in_parallel
+from diarisk.tracking.runs import running
+from diarisk.workflows.audit import Audited, audited
+from diarisk.workflows.building import build_model
+from diarisk.workflows.compute import workers
+from diarisk.workflows.outputs import metrics_json, output_folder
+from diarisk.workflows.study import Work, conduct
+from diarisk.workflows.train import Study, begin, record, tidied_store
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    """`outcome` is the study, or why it failed."""
+
+    label: str
+    dataset: str
+    patients_hash: str
+    outcome: Study | str
+
+
+def run_grid(fixed: list[str], varied: list[list[str]]) -> tuple[list[Job], Path]:
+    """The jobs as a leaderboard: by cohort, then by log loss. A failed job does not end the others."""
+    configs = [compose([*fixed, *overrides]) for overrides in varied]
+    for settings in configs:
+        build_model(settings)
+    cohorts = [audited(settings) for settings in configs]
+    out = output_folder(configs[0].out, "grid", "train")
+    for k, found in enumerate(cohorts):
+        found.require_clear(out / str(k))
+    store, jobs = tidied_store(), []
+    with workers(configs[0].compute):
+        works = in_parallel(
+            [partial(_attempt, settings, found) for settings, found in zip(configs, cohorts, strict=True)]
+        )
+        for k, work in enumerate(progress.track(works, "Studies", len(configs))):
+            run = begin(store, configs[k], cohorts[k], "train")
+            if isinstance(work, str):
+                store.client.set_terminated(run.id, "FAILED")
+                outcome: Study | str = work
+            else:
+                with running(run), progress.hidden():
+                    outcome = record(run, configs[k], cohorts[k], work, out / str(k))
+            jobs.append(
+                Job(redacted(" ".join(varied[k])), cohorts[k].name, cohorts[k].cohort.patients_hash, outcome)
+            )
+    jobs.sort(
+        key=lambda job: (
+            job.dataset,
+            job.patients_hash,
+            1e9 if isinstance(job.outcome, str) else job.outcome.metrics["log_loss"].value,
+        )
+    )
+    write_json(out / "leaderboard.json", list(map(_as_json, jobs)))
+    return jobs, out
+
+
+def _attempt(settings: Settings, found: Audited) -> Work | str:
+    try:
+        return conduct(settings, found)
+    except DiariskError as error:
+        return str(error)
+
+
+def _as_json(job: Job) -> dict[str, object]:
+    if isinstance(study := job.outcome, str):
+        return {"overrides": job.label, "error": study}
+    return {
+        "overrides": job.label,
+        "model": study.version,
+        "leaky": study.model.card.leaky,
+        "metrics": metrics_json(study.metrics),
+    }

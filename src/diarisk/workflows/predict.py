@@ -1,0 +1,86 @@
+"""`diarisk predict`: the input's rows, in their order, with a risk beside each."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from diarisk import progress
+from diarisk.data.cells import heading
+from diarisk.data.reader import read_table
+from diarisk.data.writer import check_format, write_table
+from diarisk.errors import DiariskError
+from diarisk.explain.overview import example
+from diarisk.files import writable_folder
+from diarisk.predictor import Predictor
+from diarisk.report import explanation_plots, style
+from diarisk.tracking.registry import load
+from diarisk.workflows.outputs import output_folder
+
+_CHUNK = 500
+
+
+@dataclass(frozen=True, eq=False)
+class Scored:
+    """`figures` is where a single patient's plots went."""
+
+    model: Predictor
+    table: pd.DataFrame
+    approximate: bool
+    figures: Path | None
+
+
+def predict(model: str, file: Path, out: Path | None, explain: bool, sheet: str | None = None) -> Scored:
+    if out:
+        check_format(out)
+        writable_folder(out.parent)
+        if out.exists() and file.exists() and out.samefile(file):
+            raise DiariskError(f"{out} is the input, which is never overwritten. Give --out another name.")
+    table, predictor = read_table(file, sheet), load(model)
+    added, approximate, figures = predictor.predict(table), False, None
+    if explain:
+        explained, approximate = _explained(predictor, table)
+        added = pd.concat([added, explained], axis=1)
+        if len(table) == 1 and added.risk.notna().all():
+            figures = (
+                out.with_name(f"{out.stem}_figures")
+                if out
+                else output_folder(None, predictor.card.name, "predict")
+            )
+            columns = predictor.schema.columns
+            one = example(
+                predictor.model, columns, predictor.schema.conform(table).values[0], predictor.background
+            )
+            style.save(style.render(explanation_plots.of_example(one, columns)), figures)
+    table = pd.concat([_making_room(table, added.columns), added], axis=1)
+    if out:
+        write_table(table, out)
+    return Scored(predictor, table, approximate, figures)
+
+
+def _explained(predictor: Predictor, table: pd.DataFrame) -> tuple[pd.DataFrame, bool]:
+    starts = range(0, len(table), _CHUNK)
+    parts = [
+        predictor.contributions(predictor.schema.conform(table.iloc[at : at + _CHUNK]))
+        for at in progress.track(starts, "Explaining")
+    ]
+    rows, values = np.vstack([part.rows for part in parts]), np.vstack([part.values for part in parts])
+    prefix = "shap" if parts[0].exact else "approximate_shap"
+    added = {
+        "reasons": list(map(predictor.reasons, rows, values)),
+        "base_log_odds": np.where(np.isnan(values[:, 0]), np.nan, parts[0].base),
+    }
+    added |= {f"{prefix}_{name}": values[:, j] for j, name in enumerate(predictor.schema.names)}
+    return pd.DataFrame(added, index=table.index), not parts[0].exact
+
+
+def _making_room(table: pd.DataFrame, added: pd.Index) -> pd.DataFrame:
+    """An input column called `risk` or `note` is kept, as `input_risk` or `input_note`."""
+    ours, names = set(map(heading, added)), {}
+    taken = ours | set(map(heading, table.columns))
+    for name in table.columns:
+        names[name] = name
+        while heading(name) in ours and heading(names[name]) in taken:
+            names[name] = f"input_{names[name]}"
+    return table.rename(columns=names)

@@ -1,0 +1,72 @@
+"""The work of a study, from an audited cohort to figures. It touches no store and no file."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from diarisk import progress
+from diarisk.config.settings import Settings
+from diarisk.data.cells import find
+from diarisk.data.sample import Array
+from diarisk.evaluation.diagnostics import Diagnostic, diagnose
+from diarisk.evaluation.evaluation import Evaluation, evaluate
+from diarisk.evaluation.predictions import Predictions
+from diarisk.evaluation.scores import point_scores
+from diarisk.evaluation.subgroups import Labels, labels_of, subgroup_labels
+from diarisk.evaluation.validation import Protocol, plan, validate, validate_and_fit
+from diarisk.explain.overview import Overview, overview
+from diarisk.models.centres import typical_rows
+from diarisk.models.panel import seeded
+from diarisk.models.recipe import Composite, Recipe
+from diarisk.report import cohort_plots, explanation_plots, performance_plots
+from diarisk.report.prose import PLAIN_LOGISTIC
+from diarisk.report.style import Picture, render
+from diarisk.workflows.audit import Audited
+from diarisk.workflows.building import build_model, learner
+
+
+@dataclass(frozen=True, eq=False)
+class Work:
+    protocol: Protocol
+    model: Composite
+    background: Array
+    labels: dict[str, Labels]
+    evaluation: Evaluation
+    overview: Overview
+    diagnostics: list[Diagnostic]
+    pictures: dict[str, Picture]
+
+
+def conduct(settings: Settings, audited: Audited, beaten: Sequence[Predictions] = ()) -> Work:
+    """`beaten` holds the predictions of the other trials, if these settings won a sweep."""
+    cohort, seed = audited.cohort, settings.seed
+    sample, columns = cohort.sample, cohort.schema.columns
+    protocol = plan(cohort, settings.validation, seed)
+    labels = subgroup_labels(cohort.table, cohort.settings)
+    for name in filter(None, (settings.model.by, settings.validation.column)):
+        name = find(name, cohort.table.columns, "validation.column")
+        labels[name] = labels_of(cohort.table[name], settings.data.bands, always_levels=True)
+    points = point_scores(cohort.table, cohort.settings, settings.score)
+    metas = {name: seeded(learner(settings, name), seed) for name in settings.model.compare_metas}
+
+    predictions, model = validate_and_fit(build_model(settings), cohort, protocol)
+    recipe = next(iter(model.recipes().values()))
+    if "logistic" not in model.members or recipe is not model or recipe.panel_.steps:
+        plain = Recipe(threshold=recipe.threshold, prevalence=settings.data.prevalence, random_state=seed)
+        simple = validate(plain, cohort, protocol)["logistic"]
+        predictions[PLAIN_LOGISTIC] = simple.with_benefit_at(predictions["model"].threshold)
+    with progress.step("Bootstrapping"):
+        candidates = {name: [scored] for name, scored in predictions.items()} | {
+            "model": [predictions["model"], *beaten]
+        }
+        evaluation = evaluate(candidates, labels, points, settings.validation.resamples, seed)
+    with progress.step("Explaining"):
+        background = typical_rows(sample, settings.explain.background)
+        explained = overview(model, columns, sample.values, background, settings.explain, seed)
+        diagnostics = diagnose(model, sample, metas)
+    split = min(labels.values(), key=lambda found: len(found.names), default=None)
+    pictures = render(
+        cohort_plots.drawings(sample, columns, explained.whole.ranking, split, model)
+        | performance_plots.drawings(evaluation, model.threshold_)
+        | explanation_plots.drawings(explained, columns)
+    )
+    return Work(protocol, model, background, labels, evaluation, explained, diagnostics, pictures)

@@ -1,0 +1,1 @@
+"""Hydra finds its sweepers only in this namespace."""
