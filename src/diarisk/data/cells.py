@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterable
 from decimal import Decimal
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -63,7 +64,7 @@ def each(cells: pd.Series, meaning: Callable[[Any], object], missing: object) ->
 
 def numbers(cells: pd.Series) -> Array:
     if cells.dtype.kind in "biuf":
-        return cells.to_numpy(dtype=float, na_value=np.nan, copy=True)
+        return np.array(cells.array, dtype=float)
     return each(cells, number, np.nan)
 
 
@@ -75,6 +76,7 @@ def years(cells: pd.Series) -> Array:
     return np.where(dates.isna(), np.where(np.isnan(numbers(cells)), np.nan, np.inf), 2000 + elapsed)
 
 
+@lru_cache(maxsize=4096, typed=True)
 def heading(name: object) -> str:
     """One spelling for a column's name."""
     return unicodedata.normalize("NFKC", tidy(name)).casefold()

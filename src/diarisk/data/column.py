@@ -1,7 +1,9 @@
 """One predictor: how to read its cells, and what training saw of it."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Self
 
 import numpy as np
@@ -51,7 +53,8 @@ class Column:
     def read(self, cells: pd.Series) -> Array:
         """Numbers or category codes, with NaN for a missing value and infinity for an unreadable one."""
         if self.levels:
-            return self._codes(cells)
+            spelling, codes = _code_book(self.levels, self.missing_codes)
+            return cell.each(cells, lambda value: codes.get(spelling(value), np.inf), np.nan)
         values = cell.years(cells) if self.is_date else cell.numbers(cells)
         for code in self.missing_codes:
             if cell.is_number(code):
@@ -59,15 +62,6 @@ class Column:
             else:
                 values[cell.each(cells, cell.key, "") == code] = np.nan
         return values
-
-    def _codes(self, cells: pd.Series) -> Array:
-        keys = [cell.key(level) for level in self.levels]
-        spelling = cell.answer if set(keys) <= cell.YES | cell.NO | cell.NOT_AVAILABLE else cell.key
-        coded = all(map(cell.is_number, keys))
-        codes = dict.fromkeys(cell.NO_NUMBER if coded else cell.NOT_AVAILABLE, np.nan)
-        codes |= {spelling(level): float(code) for code, level in enumerate(self.levels)}
-        codes |= dict.fromkeys(map(spelling, self.missing_codes), np.nan)
-        return cell.each(cells, lambda value: codes.get(spelling(value), np.inf), np.nan)
 
     def with_levels(self, cells: pd.Series) -> Self:
         """Take the levels from the cells, each under its most common spelling."""
@@ -107,6 +101,18 @@ class Column:
             mean=float(present.mean()),
             sd=float(present.std()),
         )
+
+
+@lru_cache(maxsize=1024)
+def _code_book(
+    levels: tuple[str, ...], missing_codes: tuple[str, ...]
+) -> tuple[Callable[[object], str], dict[str, float]]:
+    """How to spell a cell, and the code of each spelling. A level wins over a word for missing."""
+    keys = [cell.key(level) for level in levels]
+    spelling = cell.answer if set(keys) <= cell.YES | cell.NO | cell.NOT_AVAILABLE else cell.key
+    codes = dict.fromkeys(cell.NO_NUMBER if all(map(cell.is_number, keys)) else cell.NOT_AVAILABLE, np.nan)
+    codes |= {spelling(level): float(code) for code, level in enumerate(levels)}
+    return spelling, codes | dict.fromkeys(map(spelling, missing_codes), np.nan)
 
 
 def _plausible(present: Array, is_date: bool) -> tuple[float, float]:

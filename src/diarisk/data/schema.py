@@ -44,11 +44,11 @@ class Schema:
         usable = np.ones(len(table), dtype=bool)
         notes = np.full(len(table), "", dtype=object)
         scant = (~np.isnan(values)).sum(axis=1) < self.fewest_values
-        for column, read in zip(self.columns, values.T, strict=True):
-            for rows, refused, note in self._remarks(column, read):
-                if rows.any():
-                    notes[rows] += f"{column.name} {note}. "
-                    usable[rows] &= not refused
+        low, high = np.array([column.seen or (0, len(column.levels)) for column in self.columns]).T
+        for j in np.flatnonzero(~((values >= low) & (values <= high)).all(axis=0)):
+            for rows, refused, note in self._remarks(self.columns[j], values[:, j]):
+                notes[rows] += f"{self.columns[j].name} {note}. "
+                usable[rows] &= not refused
         notes[scant] = f"Too few values: the model needs at least {self.fewest_values} of its predictors. "
         noted = notes != ""
         notes[noted] = [note[:-1] for note in notes[noted]]

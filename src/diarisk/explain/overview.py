@@ -83,5 +83,13 @@ def overview(
         tree_shap(model, settings.member, rows, background) if settings.member else None,
         drawn[: len(singles)],
         drawn[len(singles) :],
-        {name: example(model, columns, background[i], background) for name, i in profiles.items()},
+        {
+            name: example(model, columns, _rounded(columns, background[i]), background)
+            for name, i in profiles.items()
+        },
     )
+
+
+def _rounded(columns: tuple[Column, ...], profile: Array) -> Array:
+    """Nobody has had 2.3 pregnancies."""
+    return np.where([not np.any(np.mod(column.quantiles, 1)) for column in columns], profile.round(), profile)

@@ -37,7 +37,7 @@ class Blend(Combiner):
     Their total is drawn towards 1 more weakly, so that the blend also calibrates, even a single learner.
     """
 
-    shrinkage: float = 20.0
+    shrinkage: float = 10.0
 
     def learn(self, members: Sample, predictors: Sample, folds: list[Fold]) -> Array:
         count = len(members.features)

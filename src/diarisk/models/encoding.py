@@ -26,13 +26,15 @@ class Encoding:
     """First the numbers and two-level categories, median-filled; then a flag for each other level or gap.
 
     `source` gives each output's predictor. `flags` gives the value that sets each flag, with infinity
-    for missing. `curves` holds the knots that take a skewed measurement to its normal score.
+    for missing. The first `len(curves)` outputs are measurements that are taken towards their normal scores:
+    each is squashed into 0–1 about its median by its `reach`, and then looked up in its row of `curves`.
     """
 
     source: Array
     fill: Array
     flags: Array
-    curves: dict[int, Array]
+    reach: Array
+    curves: Array
     centre: Array
     spread: Array
 
@@ -47,11 +49,12 @@ class Encoding:
             raise unknown("scale", scale, SCALES)
         values = sample.values
         plain = [j for j, feature in enumerate(sample.features) if len(feature.levels) <= 2 or not flags]
+        bent = {j: found for j in plain if scale == "normal" and (found := _curve(values[:, j]))}
+        plain.sort(key=lambda j: j not in bent)
         marks = [(j, mark) for j in range(values.shape[1]) if flags for mark in _marks(sample, j)]
         source = np.array([*plain, *(j for j, _ in marks)], dtype=int)
-        curves = {at: _curve(values[:, j]) for at, j in enumerate(plain) if scale == "normal"}
-        curves = {at: curve for at, curve in curves.items() if curve.shape[1] > 2}
-        parts = source, medians(values[:, plain]), np.array([mark for _, mark in marks]), curves
+        reach, curves = (np.array([found[k] for found in bent.values()]) for k in (0, 1))
+        parts = source, medians(values[:, plain]), np.array([mark for _, mark in marks]), reach, curves
         unscaled = cls(*parts, np.zeros(len(source)), np.ones(len(source)))
         if scale == "none":
             return unscaled
@@ -69,8 +72,9 @@ class Encoding:
         plain, marked = matrix[:, : len(self.fill)], matrix[:, len(self.fill) :]
         np.copyto(plain, self.fill, where=np.isnan(plain))
         marked[:] = np.where(np.isnan(marked), np.inf, marked) == self.flags
-        for at, (knots, scores) in self.curves.items():
-            plain[:, at] = np.interp(plain[:, at], knots, scores)
+        if bent := len(self.curves):
+            away = plain[:, :bent] - self.fill[:bent]
+            plain[:, :bent] = look_up(self.curves, 0.5 + 0.5 * away / (np.abs(away) + self.reach))
         matrix -= self.centre
         matrix /= self.spread
         return matrix
@@ -86,13 +90,28 @@ def _marks(sample: Sample, j: int) -> list[float]:
     ]
 
 
-def _curve(column: Array) -> Array:
-    """Knots halfway between the standardised value and its normal score, which tames tails and keeps order."""
+def look_up(curves: Array, places: Array) -> Array:
+    """Read each column of `places`, from 0 to 1, off its own evenly spaced curve."""
+    steps = curves.shape[1] - 1
+    places = places.T * steps
+    left = np.minimum(places.astype(int), steps - 1)
+    places -= left
+    left += np.arange(len(curves))[:, None] * (steps + 1)
+    low = curves.take(left)
+    places *= curves.take(left + 1) - low
+    places += low
+    return places.T
+
+
+def _curve(column: Array) -> tuple[float, Array] | None:
+    """Halfway between the standardised value and its normal score, which tames tails and keeps order."""
     seen = np.sort(column[~np.isnan(column)])
     knots = np.unique(seen[(_SHARES * len(seen)).astype(int)]) if len(seen) else seen
     if len(knots) <= 2:
-        return np.zeros((2, 0))
+        return None
     rank = (np.searchsorted(seen, knots, "left") + np.searchsorted(seen, knots, "right")) / 2
     scores = (ndtri(rank / len(seen)) + np.clip((knots - seen.mean()) / seen.std(), -4, 4)) / 2
-    reach = np.ptp(knots)
-    return np.array([[knots[0] - reach, *knots, knots[-1] + reach], [scores[0] - 1, *scores, scores[-1] + 1]])
+    away = knots - np.median(seen)
+    reach = float(np.median(np.abs(away[away != 0])))
+    places = [-1, *(away / (np.abs(away) + reach)), 1]
+    return reach, np.interp(np.linspace(-1, 1, 65), places, [scores[0] - 1.5, *scores, scores[-1] + 1.5])

@@ -18,7 +18,7 @@ from diarisk.models.panel import Panel, seeded
 from diarisk.models.thresholds import Rule, Sensitivity
 from diarisk.models.tuning import Tuner
 
-_BLOCK = 8192
+_BLOCK = 2048  # rows; a block that stays in the cache is scored fastest
 
 
 class Composite(Model):

@@ -43,5 +43,7 @@ def judged(evaluation: Evaluation, threshold: float) -> dict[str, Any]:
         "threshold": threshold,
         "prevalence": prevalence,
         "thousand": prose.Thousand.of(evaluation.metrics, prevalence),
-        "thresholds": table[table.threshold.isin(usual) & (table.flagged > 0)].to_dict("records"),
+        "thresholds": table[
+            table.threshold.isin(usual) & table.flagged.between(0, 1, inclusive="neither")
+        ].to_dict("records"),
     }

@@ -50,7 +50,7 @@ def who_is_missed(subgroups: list[Subgroup]) -> list[str]:
         (worst, worst_level), (best, best_level) = min(levels), max(levels)
         if len(levels) > 1:
             chance = "" if worst.high < best.low else " The two intervals overlap, so this may be chance."
-            words = f"By {column}, it finds {best.value:.0%} of cases in “{best_level}” and {worst.value:.0%} in “{worst_level}”."
+            words = f"By {column.replace('_', ' ')}, it finds {best.value:.0%} of cases in “{best_level}” and {worst.value:.0%} in “{worst_level}”."
             gaps.append((best.value - worst.value, words + chance))
     return [words for _, words in sorted(gaps, reverse=True)]
 
@@ -94,7 +94,7 @@ def against_simple(evaluation: Evaluation) -> str:
     if name is None:
         return ""
     gap = evaluation.against[name].difference["log_loss"]
-    figures = f"the model's log loss differs from it by {gap:+.4f}, where below zero favours the model"
+    figures = f"the model's log loss (its error) minus that of logistic regression is {gap:+.4f}"
     if gap.high < 0:
         return f"The model gives better risks than plain logistic regression: {figures}."
     verdict = "does better" if gap.low > 0 else "does as well, as far as these data can tell"

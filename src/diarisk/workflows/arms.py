@@ -125,9 +125,13 @@ def paired_facts(ran: Ran, rival: Ran) -> Iterator[str]:
     ours, theirs = ran.predictions["model"], rival.predictions["model"]
     for name, rows in ran.parts():
         paired = compare([ours.where(rows[ours.row])], [theirs.where(rows[theirs.row])], 0.5)
-        auroc = paired.difference["auroc"]
-        verdict = "better" if auroc.low > 0 else "worse" if auroc.high < 0 else "no clear difference"
+        auroc, loss = paired.difference["auroc"], paired.difference["log_loss"]
         yield (
             f"{ran.arm.model.capitalize()} minus {rival.arm.model}, on {name}: AUROC {auroc:+.3f}, DeLong p "
-            f"{paired.delong_p:.2g}; log loss {paired.difference['log_loss']:+.3f}. By AUROC: {verdict}."
+            f"{paired.delong_p:.2g}, {_verdict(auroc.low > 0, auroc.high < 0)}; "
+            f"log loss {loss:+.3f}, {_verdict(loss.high < 0, loss.low > 0)}."
         )
+
+
+def _verdict(better: bool, worse: bool) -> str:
+    return "better" if better else "worse" if worse else "no clear difference"

@@ -7,8 +7,10 @@ from scipy.interpolate import CubicSpline
 
 from diarisk.data.sample import Array, Sample
 from diarisk.models.base import Model
-from diarisk.models.encoding import Encoding
+from diarisk.models.encoding import Encoding, look_up
 from diarisk.models.ridge import ridge_logistic
+
+_REACH = 3.0  # standard deviations; beyond them a spline goes on straight
 
 
 class Additive(Model):
@@ -63,9 +65,9 @@ class Spline(Additive):
         matrix = self.encoding_(sample.values)
         width = matrix.shape[1]
         self.curved_ = self._most_curved(matrix, sample.y)
-        self.grid_ = np.linspace(-3, 3, 61)
-        basis = _bends(self.knots, self.grid_)
-        bends = [np.interp(matrix[:, j], self.grid_, bend) for j in self.curved_ for bend in basis.T]
+        basis = _bends(self.knots)
+        places = _places(matrix[:, self.curved_]).T
+        bends = [bend for place in places for bend in look_up(basis.T, np.tile(place, (len(basis.T), 1)).T).T]
         penalty = np.append(
             np.full(width, width / 4 + len(sample.features) ** 2 / 50), np.full(len(bends), self.stiffness)
         )
@@ -80,7 +82,7 @@ class Spline(Additive):
         self.curves_ = coef[width:].reshape(-1, basis.shape[1]) @ basis.T
 
     def _most_curved(self, matrix: Array, y: Array) -> Array:
-        measured = np.array(list(self.encoding_.curves), dtype=int)
+        measured = np.arange(len(self.encoding_.curves))
         straight, bent = matrix[:, measured], matrix[:, measured] ** 2
         signal = ((y - y.mean()) @ straight) ** 2 + ((y - y.mean()) @ bent) ** 2 / (bent.var(axis=0) + 1e-9)
         return np.sort(measured[np.argsort(-signal, kind="stable")[: self.curved]])
@@ -88,13 +90,16 @@ class Spline(Additive):
     def terms(self, values: Array) -> Array:
         matrix = self.encoding_(values)
         terms = matrix * self.coef_
-        for j, curve in zip(self.curved_, self.curves_, strict=True):
-            terms[:, j] += np.interp(matrix[:, j], self.grid_, curve)
+        terms[:, self.curved_] += look_up(self.curves_, _places(matrix[:, self.curved_]))
         return terms
 
 
-def _bends(knots: int, grid: Array) -> Array:
+def _places(scores: Array) -> Array:
+    return np.clip(0.5 + scores / (2 * _REACH), 0, 1)
+
+
+def _bends(knots: int) -> Array:
     """Splines on a grid, scaled so that a ridge penalty on them is a penalty on curvature."""
-    at = np.linspace(grid[0], grid[-1], knots)
+    at, grid = np.linspace(-_REACH, _REACH, knots), np.linspace(-_REACH, _REACH, 61)
     heights = np.linalg.pinv(np.diff(np.eye(knots), 2, axis=0)) * (at[1] - at[0]) ** 1.5
     return CubicSpline(at, heights, bc_type="natural")(grid)

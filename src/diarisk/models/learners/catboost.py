@@ -22,10 +22,10 @@ class CatBoost(Model):
     """
 
     iterations: int = 200
-    depth: int = 5
+    depth: int = 6
     learning_rate: float | None = None
-    l2_leaf_reg: float = 3.0
-    random_strength: float = 1.0
+    l2_leaf_reg: float = 0.5
+    random_strength: float = 3.0
     rsm: float = 0.5
     border_count: int = 48
     random_state: int = 0

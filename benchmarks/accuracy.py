@@ -1,0 +1,80 @@
+"""Log loss, fitting time and scoring time beside AutoML."""
+
+import json
+import subprocess
+import tempfile
+from contextlib import chdir
+from pathlib import Path
+
+import pandas as pd
+from sklearn.metrics import log_loss
+
+import diarisk
+from benchmarks import peers, tables
+
+PEERS = ("autogluon_medium", "autogluon_best_60s", "flaml_20s", "ebm", "catboost", "logistic")
+
+
+def ours(X, y, folder):
+    model = diarisk.RiskEnsemble().fit(X, y)
+    return lambda rows: model.predict_proba(rows)[:, 1]
+
+
+def peer(python, name, table, *flags):
+    with tempfile.TemporaryDirectory() as folder:
+        table.to_parquet(source := Path(folder, "table.parquet"))
+        subprocess.run(
+            [python, peers.__file__, name, source, "result.json", *flags],
+            cwd=folder,
+            check=True,
+            capture_output=True,
+        )
+        return json.loads(Path(folder, "result.json").read_text())
+
+
+def beside(options, named_tables, names):
+    losses, times = {}, {}
+    for title, table in named_tables:
+        results = {"diarisk": peers.cross_validate(ours, table)} | {
+            name: peer(options.peers, name, table) for name in names
+        }
+        losses[title] = {name: log_loss(table.y, result["risks"]) for name, result in results.items()}
+        times[title] = {name: result["cpu"] for name, result in results.items()}
+        print(title, losses[title], times[title], flush=True)
+    losses, times = pd.DataFrame(losses).T, pd.DataFrame(times).T
+    losses.loc["mean"] = losses.mean()
+    ratio = (times.autogluon_medium / times.diarisk).map("{:.1f}×".format)
+    return {
+        "Log loss, out of fold": losses.map("{:.4f}".format),
+        "CPU seconds for one fit": times.map("{:.2f}".format).assign(**{"AutoGluon medium / diarisk": ratio}),
+    }
+
+
+def accuracy(options):
+    """The five tasks"""
+    return beside(options, ((name, tables.task(name)) for name in tables.TASKS), PEERS)
+
+
+def untuned(options):
+    """Tables that the defaults were not chosen on"""
+    return beside(options, tables.untuned(options.brfss), ("autogluon_medium", "catboost", "logistic"))
+
+
+def scoring(options):
+    """Scoring through `diarisk.load(...).predict`, beside AutoGluon medium held in memory"""
+    rows = {}
+    for name in tables.TASKS:
+        table = tables.task(name)
+        X = table.drop(columns=["y", "fold"])
+        with tempfile.TemporaryDirectory() as folder, chdir(folder):
+            study = diarisk.train(X.assign(y=table.y)[table.fold != 4], "y", overrides=["compute.workers=1"])
+            mine = peers.scoring_seconds(diarisk.load(study.version).predict, X)
+        theirs = peer(options.peers, "autogluon_medium", table, "--scoring")
+        rows[name] = {}
+        for size, a, b in zip(("1 row", "100,000 rows"), mine, theirs, strict=True):
+            rows[name] |= {
+                f"{size}: diarisk": f"{1000 * a:.2f}",
+                f"{size}: AutoGluon": f"{1000 * b:.2f}",
+                f"{size}: ratio": f"{b / a:.1f}×",
+            }
+    return {"Milliseconds": pd.DataFrame(rows).T}
