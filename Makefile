@@ -14,11 +14,11 @@ install: .venv/installed
 	touch $@
 
 test: install
-	$(BIN)/python -m pytest -n 2 --dist loadfile $(ARGS)
+	$(BIN)/python -m pytest -n 2 --dist loadfile --ignore tests/system $(ARGS)
 
 # Needs PostgreSQL's server programs, Chromium and git.
 test-system: install
-	$(BIN)/python -m pytest -m system $(ARGS)
+	$(BIN)/python -m pytest tests/system $(ARGS)
 
 check: install
 	$(BIN)/ruff check

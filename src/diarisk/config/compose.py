@@ -154,6 +154,10 @@ def _explained(overrides: Sequence[str]) -> Iterator[None]:
             raise unknown(f"{group} option", option, options(group)) from error
         if misspelt := re.match(r"Could not override '(.+?)'\.", str(error)):
             raise _unknown_key(misspelt[1], overrides) from error
+        if several := re.match(r"Ambiguous value for argument (.+)", str(error)):
+            raise DiariskError(
+                f"{several[1]} has several values. Add -m to try each, or write a list as [a,b]."
+            ) from error
         inner = error.__cause__ or error.__context__
         cause = inner if isinstance(inner, OmegaConfBaseException) else error
         lines = str(cause).strip().splitlines()[: 4 if isinstance(cause, yaml.YAMLError) else 1]

@@ -11,7 +11,7 @@ import charset_normalizer
 import numpy as np
 import pandas as pd
 import pyreadstat
-from python_calamine import CalamineError
+from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from diarisk.data import delimited
 from diarisk.data.cells import heading, is_number, key, tidy
@@ -46,7 +46,7 @@ def read_table(path: Path, sheet: str | None = None) -> pd.DataFrame:
             table.index += 1
         else:
             cells = _sheet(path, sheet) if suffix in _WORKBOOKS else delimited.grid(_text(path), MAX_COLUMNS)
-            table = delimited.with_decimal_points(_under_header(cells))
+            table = delimited.with_decimal_points(with_clean_names(_under_header(cells)))
         if table.empty:
             raise DiariskError("it has no rows of data")
         return with_clean_names(table)
@@ -85,17 +85,24 @@ def _text(path: Path) -> str:
 
 
 def _sheet(path: Path, sheet: str | None) -> pd.DataFrame:
-    with pd.ExcelFile(path, engine="calamine") as book:
-        names = [str(name) for name in book.sheet_names]
-        chosen = [name for name in names if sheet is None or heading(name) == heading(sheet)]
+    with CalamineWorkbook.from_path(path) as book:
+        names = [found.name for found in book.sheets_metadata if found.visible == SheetVisibleEnum.Visible]
+        chosen = (
+            names if sheet is None else [name for name in book.sheet_names if heading(name) == heading(sheet)]
+        )
         if not chosen:
             raise unknown("sheet", sheet, names)
-        sheets = pd.read_excel(book, chosen, header=None, dtype=object, na_filter=False)
-    tables = {name: cells for name, cells in sheets.items() if min(cells.shape) > 1} or sheets
-    if len(tables) > 1:
-        raise DiariskError(f"it has several sheets ({listing(tables)}). Name one with data.sheet or --sheet")
-    cells = next(iter(tables.values()))
-    return cells.set_axis(cells.index + 1)
+        sheets = {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in chosen}
+        tables = {name: found for name, found in sheets.items() if min(found.height, found.width) > 1}
+        if len(tables) > 1:
+            raise DiariskError(
+                f"it has several sheets ({listing(tables)}). Name one with data.sheet or --sheet"
+            )
+        rows = next(iter((tables or sheets).values())).to_python(skip_empty_area=False)
+    whole = [
+        [int(cell) if isinstance(cell, float) and cell.is_integer() else cell for cell in row] for row in rows
+    ]
+    return pd.DataFrame(whole, index=range(1, len(rows) + 1), dtype=object)
 
 
 def _catalogue(path: Path) -> Path | None:

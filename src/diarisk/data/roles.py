@@ -112,7 +112,7 @@ def read_strictly(column: Column, cells: pd.Series) -> Array:
         fix = (
             "Write dates as 2024-01-31."
             if column.is_date
-            else "Replace each with a plain number (no unit, sign or thousands separator), or declare it missing "
+            else "Replace each with a plain number (no unit, no <, no comma that could mark thousands), or declare it missing "
             f"with data.missing_codes.{column.name}=[...]. If the column is a category, list it in data.categorical."
         )
         raise DiariskError(

@@ -68,7 +68,7 @@ class Schema:
         yield (
             unreadable,
             True,
-            f"is not {'a date such as 2024-01-31' if column.is_date else 'a plain number'}",
+            f"is not {'a date such as 2024-01-31' if column.is_date else 'a plain number (no unit, and no comma that could mark thousands)'}",
         )
         unusual = ~unreadable & ((values < column.seen[0]) | (values > column.seen[1]))
         if unusual.any():

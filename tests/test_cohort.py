@@ -1,0 +1,152 @@
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import PIMA, clinic, cohort_of
+
+from diarisk import DiariskError
+
+
+@pytest.mark.parametrize("labels", [("Healthy", "Diabetic"), (1, 2)])
+def test_labels_that_do_not_say_which_is_disease_are_asked_about(labels):
+    table = clinic()
+    coded = table.assign(dm=table.dm.map(dict(enumerate(labels))))
+    with pytest.raises(DiariskError, match="Which of these means disease") as error:
+        cohort_of(coded)
+    assert all(str(label) in str(error.value) for label in labels)
+    np.testing.assert_array_equal(cohort_of(coded, positive=str(labels[1]).upper()).sample.y, table.dm)
+
+
+def test_three_outcomes_are_never_collapsed_by_guessing():
+    table = clinic(90).assign(dm=[0, 1, 2] * 30)
+    with pytest.raises(DiariskError, match="0, 1, 2"):
+        cohort_of(table)
+    assert cohort_of(table, positive=[1, 2]).events == 60
+
+
+def test_every_exclusion_is_counted_by_outcome():
+    table = pd.DataFrame(
+        {
+            "age": [10, 12, 50, 51, 57, 53, 58],
+            "bmi": [20, 21, 22, None, 24, 27, 26],
+            "dm": [0, 1, None, 1, 0, 1, 0],
+        }
+    )
+    cohort = cohort_of(table, where=["age >= 18"], complete_cases=True)
+    assert [(one.cases, one.others, one.unknown) for one in cohort.exclusions] == [
+        (1, 1, 0),
+        (0, 0, 1),
+        (1, 0, 0),
+    ]
+    assert cohort.positions.tolist() == [4, 5, 6]
+
+
+def test_none_and_na_are_categories_but_not_numbers():
+    table = clinic(90).assign(medication=["None", "Oral", "NA"] * 30).astype({"glucose": str})
+    table.loc[:2, "glucose"] = ["NA", "?", "."]
+    cohort = cohort_of(table)
+    assert cohort.schema.columns[-1].levels == ("NA", "None", "Oral")
+    assert np.isnan(cohort.sample.values[:, 2]).sum() == 3
+
+
+@pytest.mark.parametrize("odd", ["<5", "12 mg", "inf"])
+def test_a_lab_column_with_text_does_not_become_a_category(odd):
+    table = clinic().astype({"glucose": str})
+    table.loc[[7, 9], "glucose"] = odd
+    with pytest.raises(DiariskError, match=f"glucose holds numbers, but '{odd}'.*row 7, 9.*Replace"):
+        cohort_of(table)
+    assert np.isnan(cohort_of(table, missing_codes={"glucose": [odd]}).sample.values[[7, 9], 2]).all()
+
+
+@pytest.mark.parametrize(
+    "number",
+    [np.arange(300), np.arange(300) * 7 + 1000, np.arange(300) % 170, [f"A{k}" for k in range(300)]],
+    ids=["running", "with gaps", "starting again", "text"],
+)
+def test_a_record_number_in_a_file_sorted_by_outcome_is_never_a_predictor(number):
+    assert "x" not in cohort_of(clinic().sort_values("dm").assign(x=number)).schema.names
+
+
+def test_dates_and_notes_are_predictors_only_by_choice():
+    table = clinic().assign(
+        seen=pd.date_range("2020-01-01", periods=300).astype(str),
+        note=[f"seen by nurse {k}" for k in range(300)],
+    )
+    assert cohort_of(table).schema.names == ["age", "bmi", "glucose", "sex", "smoking"]
+    assert cohort_of(table, predictors=["age", "SEEN"]).sample.values[0, 1] == pytest.approx(2020, abs=0.01)
+
+
+def test_declarations_shape_the_predictors():
+    table = clinic().assign(site=[3, 7, 9] * 100, hba1c=np.linspace(4, 9, 300))
+    cohort = cohort_of(
+        table, categorical=["site"], defines_outcome=["hba1c"], drop=["sex"], ranges={"age": [30, 70]}
+    )
+    assert cohort.schema.names == ["age", "bmi", "glucose", "smoking", "site"]
+    assert cohort.schema.columns[-1].levels == ("3", "7", "9")
+    np.testing.assert_array_equal(np.isnan(cohort.sample.values[:, 0]), ~table.age.between(30, 70))
+    assert cohort.patients_hash == cohort_of(table).patients_hash
+    with pytest.raises(DiariskError, match="never predictors"):
+        cohort_of(table, predictors=["hba1c"], defines_outcome=["hba1c"])
+
+
+@pytest.mark.parametrize("declared", [{"id": "patient_id"}, {}])
+def test_visits_of_one_patient_are_one_group(declared):
+    cohort = cohort_of(clinic(180).assign(patient_id=np.repeat(np.arange(60), 3)), **declared)
+    assert "patient_id" not in cohort.schema.names
+    np.testing.assert_array_equal(cohort.sample.groups, np.repeat(np.arange(60), 3))
+
+
+@pytest.mark.parametrize(
+    ("policy", "rows", "patients"), [("once", 300, 300), ("together", 340, 300), ("leaky", 340, 340)]
+)
+def test_copies_are_found_behind_new_ids(policy, rows, patients):
+    table = pd.concat([clinic(), clinic().head(40)]).assign(id=range(340))
+    cohort = cohort_of(table, repeats=policy)
+    assert (len(cohort.sample), cohort.sample.patients, cohort.leaky) == (rows, patients, policy == "leaky")
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_coarse_correlated_answers_repeat_by_chance_and_are_kept(seed):
+    rng = np.random.default_rng(seed)
+    rows, columns = rng.choice([300, 3000]), rng.integers(3, 16)
+    frailty = rng.normal(size=(rows, 1))
+    table = (
+        pd.DataFrame(frailty + rng.normal(size=(rows, columns + 1)) > 0.8)
+        .add_prefix("q")
+        .rename(columns={"q0": "dm"})
+    )
+    table["total"] = table.filter(like="q").sum(axis=1)
+    assert table.duplicated().any()
+    assert len(cohort_of(table).sample) == rows
+
+
+@pytest.fixture(scope="module")
+def pima():
+    return cohort_of(pd.read_csv(PIMA), "Outcome", zero_is_missing=["Glucose", "BMI", "Insulin"]).schema
+
+
+@pytest.mark.parametrize(
+    ("change", "usable", "note"),
+    [
+        ({"Glucose": 5.5}, False, "Glucose is far outside the range seen in training (44 to 199)"),
+        ({"Glucose": 22}, False, "check the value and its unit"),
+        ({"Glucose": 400}, True, "Glucose is outside the range seen in training (44 to 199)"),
+        ({"Age": 999}, False, "Age is far outside"),
+        ({"Pregnancies": -1}, False, "Pregnancies is far outside"),
+        ({"BMI": "high"}, False, "BMI is not a plain number"),
+        ({"BMI": np.inf}, False, "BMI is not a plain number"),
+        ({"Glucose": 0}, True, "Glucose is missing"),
+        (dict.fromkeys(pd.read_csv(PIMA).columns), False, "Too few values"),
+    ],
+)
+def test_each_row_is_judged_by_itself(pima, change, usable, note):
+    row = pd.read_csv(PIMA).iloc[0].to_dict()
+    found = pima.conform(pd.DataFrame([row | change, row]))
+    assert found.usable.tolist() == [usable, True]
+    assert note in found.notes[0]
+    assert found.notes[1] == ""
+
+
+def test_a_declared_range_wins_both_ways():
+    schema = cohort_of(clinic(), ranges={"glucose": [20, 2000], "age": [18, 100]}).schema
+    rows = clinic(3).assign(glucose=[1500, 25, 100], age=[50, 50, 120])
+    assert schema.conform(rows).usable.tolist() == [True, True, False]

@@ -1,0 +1,161 @@
+"""One contract for every estimator, and each learner against an independent answer."""
+
+import doctest
+import pickle
+import warnings
+
+import numpy as np
+import pandas as pd
+import pytest
+import skops.io
+from helpers import clinic, cohort_of
+from scipy.special import expit
+from sklearn import ensemble, linear_model, naive_bayes, neighbors, neural_network, svm, tree
+from sklearn.base import clone
+from sklearn.exceptions import ConvergenceWarning, NotFittedError
+from sklearn.metrics import log_loss, roc_auc_score
+from sklearn.model_selection import cross_val_score
+
+from diarisk import DiariskError, RiskEnsemble
+from diarisk.config.compose import compose
+from diarisk.models import recipe
+from diarisk.models.balance import Smote
+from diarisk.models.base import Model
+from diarisk.models.combiners import Cascade, Stack
+from diarisk.models.crossfit import fitted
+from diarisk.models.genetic import GeneticSelector
+from diarisk.models.impute import Fill, MissForest
+from diarisk.models.learners.additive import Logistic, Spline
+from diarisk.models.learners.catboost import CatBoost
+from diarisk.models.learners.classic import NaiveBayes, Neighbours, NeuralNetwork, Scikit, Svm
+from diarisk.models.learners.kernel import Kernel
+from diarisk.models.learners.trees import DecisionTree, GradientBoosting, RandomForest
+from diarisk.models.per_group import PerGroup
+from diarisk.models.recipe import Recipe
+from diarisk.models.select import ChiSquare
+from diarisk.models.tuning import Tuner
+from diarisk.tracking.model_format import ALLOWED
+from diarisk.workflows.building import build_model
+
+TWO = {"logistic": Logistic(), "tree": DecisionTree(max_depth=3)}
+ESTIMATORS = [
+    *(
+        Logistic(),
+        Spline(),
+        Kernel(),
+        CatBoost(iterations=30),
+        NaiveBayes(),
+        Neighbours(),
+        Svm(),
+        NeuralNetwork(units=20),
+    ),
+    *(DecisionTree(max_depth=3), RandomForest(20), GradientBoosting(20)),
+    *(Fill(), MissForest(trees=5), Smote(), ChiSquare(2), GeneticSelector(searches=10, generations=10)),
+    RiskEnsemble(),
+    Recipe(TWO, Cascade()),
+    Recipe(TWO, Stack(Svm(), passthrough=True)),
+    Recipe(tune=Tuner({"logistic": {"penalty": {"low": 0.1, "high": 10.0}}}, 2)),
+    PerGroup(
+        "SEX",
+        Recipe(
+            TWO, Stack(Logistic()), MissForest(trees=3), GeneticSelector(10, generations=5), Smote(), folds=2
+        ),
+    ),
+]
+X, Y = clinic().drop(columns="dm"), clinic().dm
+NEW = clinic(1000, 1)
+
+
+def output(estimator, rows):
+    return estimator.predict_proba(rows) if isinstance(estimator, Model) else estimator.transform(rows)
+
+
+@pytest.mark.parametrize("estimator", ESTIMATORS, ids=lambda one: type(one).__name__)
+def test_contract(estimator):
+    with pytest.raises(NotFittedError):
+        output(clone(estimator), X)
+    table, model = X.copy(), clone(estimator)
+    assert model.fit(table, Y, groups=np.arange(300) // 2) is model
+    pd.testing.assert_frame_equal(table, X)
+    expected = output(model, NEW)
+    assert len(expected) == len(NEW)
+
+    again = clone(model).fit(X, Y.map({0: "no", 1: "yes"}), groups=[f"P{k // 2}" for k in range(300)])
+    stored = skops.io.loads(
+        skops.io.dumps(model), trusted=[*ALLOWED, "diarisk.data.sample.Sample", "diarisk.data.sample.Feature"]
+    )
+    for other in (again, pickle.loads(pickle.dumps(model)), stored):
+        np.testing.assert_array_equal(output(other, NEW), expected)
+    np.testing.assert_array_equal(output(model, NEW.iloc[:, ::-1].rename(columns=str.upper)), expected)
+    np.testing.assert_allclose(output(model, NEW.iloc[[7]]), expected[[7]], atol=1e-12)
+    with pytest.raises(DiariskError, match="lacks bmi"):
+        output(model, NEW.drop(columns="bmi"))
+    if isinstance(model, Model):
+        np.testing.assert_allclose(expected.sum(axis=1), 1)
+        assert roc_auc_score(NEW.dm, expected[:, 1]) > 0.65
+        np.testing.assert_array_equal(again.predict(NEW) == "yes", expected[:, 1] >= model.threshold_)
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs"),
+    [
+        (Logistic(2.0), linear_model.LogisticRegression(C=0.5, tol=1e-10, max_iter=1000)),
+        (NaiveBayes(), naive_bayes.GaussianNB()),
+        (Neighbours(), neighbors.KNeighborsClassifier()),
+        (NeuralNetwork(), neural_network.MLPClassifier(random_state=0)),
+        (DecisionTree(), tree.DecisionTreeClassifier(random_state=0)),
+        (RandomForest(), ensemble.RandomForestClassifier(random_state=0)),
+        (GradientBoosting(), ensemble.GradientBoostingClassifier(random_state=0)),
+        (Scikit(naive_bayes.BernoulliNB()), naive_bayes.BernoulliNB()),
+        (Svm(), svm.SVC()),
+    ],
+    ids=lambda one: type(one).__name__,
+)
+def test_the_stored_arrays_give_scikit_learns_own_answer(ours, theirs):
+    sample, new = cohort_of(clinic()).sample, cohort_of(NEW).sample.values
+    model = fitted(ours, sample)
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        theirs.fit(model.encoding_(sample.values), sample.y)
+    rows = model.encoding_(new)
+    expected = theirs.predict_proba(rows)[:, 1] if ours.gives_risks else expit(theirs.decision_function(rows))
+    np.testing.assert_allclose(expit(model.log_odds(new)), expected, atol=1.01e-4)
+
+
+@pytest.mark.parametrize(
+    ("learner", "shape"), [(Spline(), lambda a, b: 1.5 * a**2 - 1.5), (Kernel(), lambda a, b: 2 * a * b)]
+)
+def test_the_flexible_learners_come_near_a_known_truth(learner, shape):
+    rng = np.random.default_rng(0)
+    rows = rng.normal(size=(6000, 3))
+    truth = expit(shape(rows[:, 0], rows[:, 1]))
+    y = rng.random(6000) < truth
+    loss = log_loss(y[3000:], learner.fit(rows[:3000], y[:3000]).predict_proba(rows[3000:]))
+    assert loss < log_loss(y[3000:], truth[3000:]) + 0.02 < 0.6
+
+
+def test_none_and_nan_in_a_category_are_alike():
+    model = CatBoost(iterations=30).fit(X.astype({"smoking": object}), Y)
+    rows = pd.concat([X.head(1)] * 3).assign(
+        smoking=pd.Series([None, np.nan, "current"], dtype=object).to_numpy()
+    )
+    none, nan, current = model.predict_proba(rows)[:, 1]
+    assert none == nan != current
+
+
+def test_labels_that_would_be_a_guess_are_refused():
+    with pytest.raises(DiariskError, match="0/1"):
+        RiskEnsemble().fit(X, Y.map({0: "Healthy", 1: "Diabetic"}))
+
+
+def test_it_works_inside_scikit_learn():
+    assert cross_val_score(Recipe(), X, Y, scoring="roc_auc", cv=3).mean() > 0.75
+
+
+def test_the_default_config_is_the_public_ensemble():
+    np.testing.assert_array_equal(
+        build_model(compose()).fit(X, Y).predict_proba(NEW), RiskEnsemble().fit(X, Y).predict_proba(NEW)
+    )
+
+
+def test_the_docstring_example_runs():
+    assert doctest.testmod(recipe) == (0, 5)

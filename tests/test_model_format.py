@@ -1,0 +1,106 @@
+import json
+import shutil
+import sys
+from fractions import Fraction
+from pathlib import Path
+
+import mlflow.pyfunc
+import numpy as np
+import pandas as pd
+import pytest
+import skops.io
+from helpers import QUICK, ROOT, clinic
+
+import diarisk
+from diarisk.evaluation.evidence import Evidence
+
+STORED = ROOT / "tests/fixtures/format_1"
+
+
+@pytest.mark.parametrize("name", ["ensemble", "everything"])
+def test_models_of_format_1_still_give_their_risks(name):
+    """Never make these files again: they stand for the models that users have stored."""
+    model, expected = diarisk.load(STORED / name), pd.read_csv(STORED / "expected.csv")
+    np.testing.assert_allclose(model.predict(expected).risk, expected[name], rtol=0, atol=1e-9)
+    assert np.isfinite(model.explain(expected.head(2)).values).all()
+    assert all(
+        kind.startswith("diarisk.")
+        for kind in skops.io.get_untrusted_types(file=STORED / name / "data/diarisk/model.skops")
+    )
+
+
+def test_runs_of_format_1_still_recognise_their_rows():
+    schema, evidence = diarisk.load(STORED / "ensemble").schema, Evidence.load(STORED / "evidence.npz")
+    expected = pd.read_csv(STORED / "expected.csv")
+    assert (
+        evidence.rows_seen(schema, schema.conform(expected).values).rows.tolist()
+        == expected.trained_on.tolist()
+    )
+    assert len(evidence.candidates[0]) == 150
+
+
+def test_mlflow_loads_it_and_its_signature_takes_missing_whole_numbers(no_figures):
+    table = clinic().assign(pregnancies=pd.array([2, None, 0, 1, 5] * 60, dtype="Int64"))
+    study = diarisk.train(table, "dm", model="logistic", overrides=QUICK)
+    loaded = mlflow.pyfunc.load_model(str(next(Path("mlruns").rglob("MLmodel")).parent))
+    assert [column.type.name for column in loaded.metadata.signature.inputs] == ["double"] * 3 + [
+        "string"
+    ] * 2 + ["double"]
+    ours = study.model.predict(table.head(2)).risk
+    assert ours.notna().all()
+    np.testing.assert_allclose(
+        loaded.predict(table.head(2).astype({"age": float, "pregnancies": float}).drop(columns="dm")).risk,
+        ours,
+        atol=1e-12,
+    )
+
+
+@pytest.fixture
+def payload():
+    return Path(shutil.copytree(STORED / "ensemble", "model"), "data/diarisk")
+
+
+@pytest.mark.parametrize(
+    ("file", "change", "words"),
+    [
+        ("model.skops", lambda content: content[: len(content) // 2], "damaged"),
+        ("card.json", lambda content: content[:40], "damaged"),
+        ("card.json", lambda content: content.replace(b'"format": 1', b'"format": 2'), "Upgrade diarisk"),
+        (
+            "model.skops",
+            lambda content: skops.io.dumps({"model": Fraction(1, 2)}),
+            "allow-list: fractions.Fraction",
+        ),
+        ("model.skops", lambda content: skops.io.dumps({"model": 1}), "checksum"),
+    ],
+)
+def test_a_model_that_cannot_be_trusted_is_refused(payload, file, change, words):
+    (payload / file).write_bytes(change((payload / file).read_bytes()))
+    with pytest.raises(diarisk.DiariskError, match=words):
+        diarisk.load("model")
+
+
+def test_loading_runs_nothing_that_the_folder_names(payload):
+    Path("model/code").mkdir()
+    Path("model/code/planted.py").write_text("")
+    manifest = Path("model/MLmodel")
+    manifest.write_text(
+        manifest.read_text().replace("diarisk.tracking.model_format", "planted\n    code: code")
+    )
+    assert diarisk.load("model").threshold > 0
+    assert "planted" not in sys.modules
+
+
+def test_a_users_own_class_needs_their_trust(no_figures):
+    Path("conf/learner").mkdir(parents=True)
+    entry = {
+        "_target_": "diarisk.models.learners.classic.Scikit",
+        "estimator": {"_target_": "own_learner.Own"},
+    }
+    Path("conf/learner/own.yaml").write_text(json.dumps(entry))
+    with pytest.raises(diarisk.DiariskError, match=r"allow-list: own_learner\.Own"):
+        diarisk.train(clinic(), "dm", model="own", overrides=QUICK)
+    Path("conf/trust.yaml").write_text("types: [own_learner.Own]")
+    assert (
+        diarisk.load(diarisk.train(clinic(), "dm", model="own", overrides=QUICK).version).label == "cohort/1"
+    )

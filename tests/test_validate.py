@@ -1,0 +1,95 @@
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import clinic, command, results, succeed
+from sklearn.metrics import roc_auc_score
+
+import diarisk
+from diarisk.report import style
+from diarisk.tracking.store import open_store
+
+pytestmark = pytest.mark.usefixtures("trained")
+NEW = clinic(400, 9).assign(dm=lambda table: table.dm.map({1: "Diabetic", 0: "Healthy"}))
+
+
+@pytest.fixture(autouse=True)
+def undrawn(monkeypatch):
+    monkeypatch.setattr(style, "render", lambda drawings: {})
+
+
+def validated(table, *flags, model="clinic/1", **saving):
+    table.to_csv("other.csv", index=False, **saving)
+    succeed("validate", model, "other.csv", "--out", "out", *flags)
+    found = results("out")
+    return found, {finding["code"] for finding in found["findings"]}
+
+
+def test_a_new_cohort():
+    found, codes = validated(NEW)
+    assert (codes, found["seen_in_training"]) == (set(), 0)
+    assert found["metrics"]["auroc"]["value"] == pytest.approx(
+        roc_auc_score(NEW.dm == "Diabetic", diarisk.load("clinic/1").predict(NEW).risk)
+    )
+    client = open_store().client
+    assert client.get_run(found["run_id"]).data.tags["model_version"] == "clinic/1"
+    assert client.get_model_version("clinic", "1").tags["last_validation_run"] == found["run_id"]
+
+
+def test_training_rows_are_recognised_in_any_format_and_left_out():
+    mixed = pd.concat([pd.read_csv("clinic.csv").drop(columns="patient").head(150), NEW]).iloc[:, ::-1]
+    found, codes = validated(
+        mixed.astype({"age": float}).replace("male", "MALE"), sep=";", decimal=",", float_format="%.2f"
+    )
+    assert (codes, found["seen_in_training"], found["rows"]) == ({"seen-in-training"}, 150, 400)
+    assert "contaminated" in Path("out/report.html").read_text()
+    assert found["metrics"] == validated(NEW)[0]["metrics"] != found["contaminated_metrics"]
+
+
+def test_later_visits_of_training_patients_are_left_out():
+    found, codes = validated(NEW.assign(patient=[f"p{k:05}" for k in range(550, 950)]))
+    assert (codes, found["rows"]) == ({"seen-in-training"}, 350)
+
+
+def test_the_training_file_itself_leaves_nothing_to_judge_by():
+    found, codes = validated(pd.read_csv("clinic.csv"))
+    assert codes == {"seen-in-training", "too-few-to-judge"}
+    assert "metrics" not in found
+
+
+def test_unscored_cases_count_as_missed_and_shifts_are_measured():
+    table = NEW.assign(age=NEW.age + 12, smoking=NEW.smoking.mask(NEW.index < 100, "vape"))
+    found, codes = validated(table)
+    assert (codes, found["unscored"]) == ({"unscored-rows", "shifted-predictor"}, 100)
+    assert (
+        found["sensitivity_with_unscored_as_missed"]["value"]
+        == found["confusion"]["tp"] / (NEW.dm == "Diabetic").sum()
+    )
+    ages = pd.read_csv("clinic.csv").age
+    assert found["shift"][0]["shift"] == pytest.approx((table.age.mean() - ages.mean()) / np.std(ages))
+
+
+def test_another_outcome_coding_is_asked_about():
+    table = NEW.replace({"Diabetic": "case", "Healthy": "control"})
+    table.to_csv("other.csv", index=False)
+    assert "--positive" in command("validate", "clinic/1", "other.csv").err
+    found, _ = validated(
+        table.rename(columns={"dm": "status"}),
+        "--target",
+        "status",
+        "--positive",
+        "case",
+        "--where",
+        "age>=40",
+    )
+    assert found["events"] == ((NEW.dm == "Diabetic") & (NEW.age >= 40)).sum()
+
+
+def test_without_fingerprints_overlap_is_not_checked():
+    shutil.copytree(f"mlruns/artifacts/{results('first')['run_id']}/artifacts/model", "downloaded")
+    shutil.rmtree(f"mlruns/artifacts/{results('first')['run_id']}/artifacts/sensitive")
+    for model in ("clinic/1", "downloaded"):
+        found, codes = validated(NEW, model=model)
+        assert (codes, found["seen_in_training"]) == ({"overlap-not-checked"}, None)
