@@ -19,7 +19,7 @@ def run(arguments: Sequence[str]) -> int:
     except BrokenPipeError:  # such as `diarisk predict ... | head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
-    except (DiariskError, OSError, *_store_errors()) as error:
+    except _mistakes() as error:
         print(f"diarisk: {redacted(str(error))}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
@@ -27,14 +27,15 @@ def run(arguments: Sequence[str]) -> int:
         return 130
 
 
-def _store_errors() -> list[type[Exception]]:
-    """What a server that refuses or goes away raises. Only a library that is already loaded can have."""
+def _mistakes() -> tuple[type[Exception], ...]:
+    """Ours, the disk's, and those of a server that refuses or goes away, if its library is loaded."""
     homes = {
         "mlflow.exceptions": "MlflowException",
         "optuna.exceptions": "StorageInternalError",
         "sqlalchemy.exc": "OperationalError",
     }
-    return [getattr(sys.modules[module], name) for module, name in homes.items() if module in sys.modules]
+    theirs = [getattr(sys.modules[module], name) for module, name in homes.items() if module in sys.modules]
+    return DiariskError, OSError, *theirs
 
 
 def main() -> None:

@@ -59,7 +59,7 @@ def each(cells: pd.Series, meaning: Callable[[Any], object], missing: object) ->
     """Apply `meaning` to a column, once for each distinct value."""
     codes, distinct = cells.array.factorize()
     dtype = object if isinstance(missing, str) else None
-    return np.array([*map(meaning, distinct.tolist()), missing], dtype=dtype)[codes]
+    return np.asarray(np.array([*map(meaning, distinct.tolist()), missing], dtype=dtype)[codes])
 
 
 def numbers(cells: pd.Series) -> Array:

@@ -119,7 +119,9 @@ def content_hash(*arrays: Array) -> str:
 def _varying(values: Array) -> Array:
     """Columns with two values, or with one value and gaps: a box that is ticked or left blank."""
     gaps = np.isnan(values)
-    return (np.fmax.reduce(values) > np.fmin.reduce(values)) | (gaps.any(axis=0) & ~gaps.all(axis=0))
+    return np.asarray(
+        (np.fmax.reduce(values) > np.fmin.reduce(values)) | (gaps.any(axis=0) & ~gaps.all(axis=0))
+    )
 
 
 def _blank_out_of_range(columns: list[Column], values: Array) -> list[Finding]:

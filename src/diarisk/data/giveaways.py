@@ -61,7 +61,9 @@ def _coverage(counts: Array, totals: Array) -> Array:
     shares = counts / totals
     exceptions = ((counts + 0.5) / (totals + 1))[..., ::-1]
     perfect = (shares >= 0.95) & (shares[..., ::-1] <= 0.02)
-    return np.max(np.where((shares >= LIKELIHOOD_RATIO * exceptions) | perfect, shares, 0), axis=-1)
+    return np.asarray(
+        np.max(np.where((shares >= LIKELIHOOD_RATIO * exceptions) | perfect, shares, 0), axis=-1)
+    )
 
 
 def _decisive(counts: Array, totals: Array) -> bool:

@@ -123,25 +123,26 @@ def _under_header(cells: pd.DataFrame) -> pd.DataFrame:
     if cells.empty:
         return cells
     filled = np.column_stack([_is_filled(cells[name]) for name in cells])
-    cells, filled = cells[filled.any(axis=1)], filled[filled.any(axis=1)]
+    used = np.flatnonzero(filled.any(axis=1))
+    cells, filled = cells.take(used), filled[used]
     if cells.empty:
         return cells
     top = _header(cells.iloc[:50], filled[:50])
     names = [tidy(cell) for cell in cells.iloc[top]]
     rows, filled = cells.iloc[top + 1 :], filled[top + 1 :]
     last = max(j for j, name in enumerate(names) if name)
-    if (spilt := filled[:, last + 1 :].any(axis=1)).any():
-        raise delimited.too_many_cells(rows.index[spilt][0])
+    if len(spilt := np.flatnonzero(filled[:, last + 1 :].any(axis=1))):
+        raise delimited.too_many_cells(rows.index[spilt[0]])
     table = rows.set_axis([name or f"unnamed {j + 1}" for j, name in enumerate(names)], axis=1)
-    table = table.loc[:, filled.any(axis=0) | np.array(names, dtype=bool)]
+    table = table.take(np.flatnonzero(filled.any(axis=0) | np.array(names, dtype=bool)), axis=1)
     # Exports joined end to end repeat their header.
     again = np.all([rows.iloc[:, j] == cells.iloc[top, j] for j, name in enumerate(names) if name], axis=0)
-    return table[~again]
+    return table.take(np.flatnonzero(~again))
 
 
 def _is_filled(cells: pd.Series) -> Array:
     codes, distinct = cells.array.factorize()
-    return np.append(pd.Series(distinct.tolist(), dtype=str).str.strip() != "", False)[codes]
+    return np.asarray(np.append(pd.Series(distinct.tolist(), dtype=str).str.strip() != "", False)[codes])
 
 
 def _header(cells: pd.DataFrame, filled: Array) -> int:

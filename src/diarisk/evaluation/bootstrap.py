@@ -36,7 +36,7 @@ def percentiles(draws: Array) -> Array:
 def _mean(draws: Array, axis: int) -> Array:
     known = ~np.isnan(draws)
     with np.errstate(invalid="ignore"):
-        return np.where(known, draws, 0).sum(axis=axis) / known.sum(axis=axis)
+        return np.asarray(np.where(known, draws, 0).sum(axis=axis) / known.sum(axis=axis))
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,7 +95,9 @@ def bootstrap(models: Mapping[str, Sequence[Predictions]], resamples: int, seed:
 
 
 def _out_of_bag(candidates: list[_Averaged], counts: Array) -> Array:
-    losses = [sum(scorer.log_loss(counts) for scorer in candidate.scorers) for candidate in candidates]
+    losses = [
+        np.sum([scorer.log_loss(counts) for scorer in candidate.scorers], axis=0) for candidate in candidates
+    ]
     winners = np.argmin(losses, axis=0)
     draws = np.empty((len(TITLES), counts.shape[1]))
     for winner in np.unique(winners):

@@ -68,7 +68,7 @@ def curves(scored: Predictions, seed: int = 0) -> Curves:
 
 def _banded(figures: dict[str, Array]) -> pd.DataFrame:
     """The first column of each figure is its value, and the others are resamples."""
-    columns = {}
+    columns: dict[str, Array] = {}
     for name, draws in figures.items():
         low, high = percentiles(draws[:, 1:])
         columns |= {name: draws[:, 0], f"{name}_low": low, f"{name}_high": high}

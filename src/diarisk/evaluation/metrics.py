@@ -78,7 +78,7 @@ class Scorer:
 
     def log_loss(self, counts: Array) -> Array:
         total, loss = self.sums[[0, 4]] @ counts
-        return loss / np.maximum(total, 1e-300)
+        return np.asarray(loss / np.maximum(total, 1e-300))
 
     def __call__(self, counts: Array) -> Array:
         """A row for each metric of `TITLES`, with NaN where it is not defined."""
@@ -140,4 +140,4 @@ def _offset(nodes: Array, mass: Array, cases: Array) -> Array:
         offset = offset + step
         if not (np.abs(step) > 1e-7).any():
             break
-    return offset
+    return np.asarray(offset)

@@ -73,4 +73,4 @@ def weights(y: Array, prevalence: float | None) -> Array:
     """Weights that give the cases their share in the population."""
     if prevalence is None or not 0 < y.sum() < len(y):
         return np.ones(len(y))
-    return np.where(y == 1, prevalence / y.mean(), (1 - prevalence) / (1 - y.mean()))
+    return np.asarray(np.where(y == 1, prevalence / y.mean(), (1 - prevalence) / (1 - y.mean())))

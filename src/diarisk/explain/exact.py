@@ -31,7 +31,7 @@ def _owners(source: Array, width: int) -> csr_array:
 
 def _additive(learner: Additive, rows: Array, background: Array) -> Array:
     moved = learner.terms(rows) - learner.terms(background).mean(axis=0)
-    return moved @ _owners(learner.encoding_.source, rows.shape[1])
+    return np.asarray(moved @ _owners(learner.encoding_.source, rows.shape[1]))
 
 
 def _kernel(learner: Kernel, rows: Array, background: Array) -> Array:
@@ -44,7 +44,7 @@ def _kernel(learner: Kernel, rows: Array, background: Array) -> Array:
     summing = (owner == np.arange(len(used))[:, None]).astype(float)
 
     def factors(point: Array) -> Array:
-        return np.exp(-np.minimum(summing @ ((point - learner.landmarks_) ** 2).T, 500))
+        return np.asarray(np.exp(-np.minimum(summing @ ((point - learner.landmarks_) ** 2).T, 500)))
 
     c = np.stack([factors(point) for point in learner.points(background)], axis=1)
     nodes, weights = np.polynomial.legendre.leggauss((len(used) + 1) // 2)

@@ -18,7 +18,7 @@ def enumerated(function: Function, rows: Array, background: Array) -> Array:
     """Exact, at a cost that doubles with each predictor."""
     members, weights = coalitions(rows.shape[1])
     masks = np.broadcast_to(members.astype(bool), (len(background), *members.shape))
-    return _outputs(function, rows, background, masks).mean(axis=1) @ weights
+    return np.asarray(_outputs(function, rows, background, masks).mean(axis=1) @ weights)
 
 
 def permuted(function: Function, rows: Array, background: Array) -> Array:
@@ -32,7 +32,7 @@ def permuted(function: Function, rows: Array, background: Array) -> Array:
     place = np.vstack([place, width - 1 - place])
     masks = place[:, None, :] < np.arange(width + 1)[:, None]
     gains = np.diff(_outputs(function, rows, np.tile(background, (2 * rounds, 1)), masks), axis=2)
-    return np.take_along_axis(gains, place[None], axis=2).mean(axis=1)
+    return np.asarray(np.take_along_axis(gains, place[None], axis=2).mean(axis=1))
 
 
 def _outputs(function: Function, rows: Array, background: Array, masks: Array) -> Array:

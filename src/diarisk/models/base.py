@@ -89,7 +89,7 @@ class Model(ClassifierMixin, Estimator):  # type: ignore[misc]
 
     def predict(self, X: Any) -> Array:
         flagged = self.predict_proba(X)[:, 1] >= self.threshold_
-        return self.classes_[flagged.astype(int)]
+        return np.asarray(self.classes_[flagged.astype(int)])
 
 
 class Step(Estimator):

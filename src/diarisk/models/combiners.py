@@ -110,4 +110,4 @@ class Cascade(Combiner):
 
     def log_odds(self, members: Array, values: Array) -> Array:
         first, second = members.T
-        return np.where(first > logit(self.cutoff), np.maximum(first, second), second)
+        return np.asarray(np.where(first > logit(self.cutoff), np.maximum(first, second), second))

@@ -55,8 +55,8 @@ def fitted_part(part: E, sample: Sample) -> E:
         copy = fitted(part, sample)
     except (ValueError, TypeError) as error:
         raise DiariskError(f"{type(part).__name__} could not be fitted: {error}") from error
-    if key and len(stored := pickle.dumps(copy)) < _CACHE_BYTES:
-        _cache[key] = stored
+    if key and len(content := pickle.dumps(copy)) < _CACHE_BYTES:
+        _cache[key] = content
     return copy
 
 

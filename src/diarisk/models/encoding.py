@@ -100,7 +100,7 @@ def look_up(curves: Array, places: Array) -> Array:
     low = curves.take(left)
     places *= curves.take(left + 1) - low
     places += low
-    return places.T
+    return np.asarray(places.T)
 
 
 def _curve(column: Array) -> tuple[float, Array] | None:

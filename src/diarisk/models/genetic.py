@@ -48,7 +48,7 @@ def accuracy(margin: Array, subsets: Array) -> Array:
     right = [
         np.count_nonzero(chosen[at : at + step] @ margin > 0, axis=1) for at in range(0, len(subsets), step)
     ]
-    return np.concatenate(right) / margin.shape[1]
+    return np.asarray(np.concatenate(right) / margin.shape[1])
 
 
 def remembered(score: Fitness, predictors: int) -> Fitness:
@@ -60,7 +60,7 @@ def remembered(score: Fitness, predictors: int) -> Fitness:
         nonlocal known, scores
         if len(known) > 200_000:  # on a wide table few subsets come twice
             known, scores = known[:0], scores[:0]
-        keys = pd.Index(sum(tags[gene] for gene in chromosomes.T))
+        keys = pd.Index(tags.take(chromosomes.T).sum(axis=0))
         at = known.get_indexer(keys)
         if len(new := np.flatnonzero(at < 0)):
             fresh, first, inverse = np.unique(keys[new], return_index=True, return_inverse=True)

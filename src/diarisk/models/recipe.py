@@ -53,7 +53,7 @@ class Composite(Model):
     def forget_rows(self) -> None:
         """Drop the training rows' risks and outcomes, before the model is stored."""
         for model in (self, *self.recipes().values()):
-            vars(model).pop("inner_", None)
+            model.__dict__.pop("inner_", None)
 
 
 def prevalence_shift(prevalence: float | None, y: Array) -> float:
@@ -131,7 +131,7 @@ class Recipe(Composite):
 
     def all_log_odds(self, values: Array) -> Array:
         scores = self.panel_.log_odds(values) * self.slopes_ + self.intercepts_
-        return np.column_stack([self.combine_.log_odds(scores, values), scores]) + self.shift_
+        return np.asarray(np.column_stack([self.combine_.log_odds(scores, values), scores]) + self.shift_)
 
 
 @dataclass(eq=False, repr=False)

@@ -57,4 +57,4 @@ def _gram(design: Array, weights: Array) -> Array:
         block = design[start : start + _BLOCK] * roots[start : start + _BLOCK]
         gram += block.T @ block
     # Keeps the matrix positive definite, whatever single precision has rounded.
-    return gram + np.diag(np.diag(gram) * 10 * np.finfo(design.dtype).eps)
+    return np.asarray(gram + np.diag(np.diag(gram) * 10 * np.finfo(design.dtype).eps))

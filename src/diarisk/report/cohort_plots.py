@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -83,7 +83,9 @@ def leading(sample: Sample, columns: list[Column], groups: Labels | None, figure
             parts = [
                 values[(groups.codes == level) & (sample.y == label) & ~np.isnan(values)] for level in levels
             ]
-            lines = {f"{part}props": {"color": colour} for part in ("box", "whisker", "cap", "median")}
+            lines: dict[str, Any] = {
+                f"{part}props": {"color": colour} for part in ("box", "whisker", "cap", "median")
+            }
             places = np.arange(len(levels)) + 0.36 * label - 0.18
             axes.boxplot(
                 [part if len(part) >= 5 else [] for part in parts],
@@ -91,7 +93,7 @@ def leading(sample: Sample, columns: list[Column], groups: Labels | None, figure
                 widths=0.3,
                 showfliers=False,
                 **lines,
-            )  # type: ignore[arg-type]
+            )
             axes.set_xticks(range(len(levels)), [wrapped(groups.names[level], 9) for level in levels])
             axes.set_ylabel(wrapped(column.title))
         y, x = shown.values[shown.y == label].T

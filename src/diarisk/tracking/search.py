@@ -59,8 +59,10 @@ class Search:
             yield [self._ask() for _ in range(count)]
 
     def _ask(self) -> Trial:
+        # Queued first, so that a trial has an owner from the moment that it runs.
+        self.study.enqueue_trial({}, {"process": this_process()})
         trial = self.study.ask()
-        trial.set_user_attr("process", this_process())
+        trial.set_user_attr("process", this_process())  # it may have been queued by another machine
         # Seeded by the trial's number, so that neither a resumed sweep nor a second machine repeats a draw.
         self.study.sampler = optuna.samplers.TPESampler(seed=(self.seed * 100_003 + trial.number) % 2**32)
         for name, entry in self.space.items():

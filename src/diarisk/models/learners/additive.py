@@ -23,7 +23,7 @@ class Additive(Model):
         return self.encoding_(values) * self.coef_
 
     def log_odds(self, values: Array) -> Array:
-        return self.terms(values).sum(axis=1) + self.intercept_
+        return np.asarray(self.terms(values).sum(axis=1) + self.intercept_)
 
 
 @dataclass(eq=False, repr=False)

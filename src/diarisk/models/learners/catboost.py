@@ -86,4 +86,4 @@ def _shares(sample: Sample, j: int) -> Array:
     slots = len(sample.features[j].levels) + 1
     codes = np.nan_to_num(sample.values[:, j], nan=slots - 1).astype(int)
     cases, rows = np.bincount(codes, sample.y, slots), np.bincount(codes, minlength=slots)
-    return (cases + _PRIOR_ROWS * sample.y.mean()) / (rows + _PRIOR_ROWS)
+    return np.asarray((cases + _PRIOR_ROWS * sample.y.mean()) / (rows + _PRIOR_ROWS))

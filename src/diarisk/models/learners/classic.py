@@ -41,7 +41,7 @@ class NaiveBayes(Scaled):
         other, case = (
             self.priors_[k] - (matrix - self.means_[k]) ** 2 @ (0.5 / self.variances_[k]) for k in (0, 1)
         )
-        return np.clip(case - other, *to_log_odds(np.array([0.0, 1.0])))
+        return np.asarray(np.clip(case - other, *to_log_odds(np.array([0.0, 1.0]))))
 
 
 @dataclass(eq=False, repr=False)
@@ -128,7 +128,7 @@ class NeuralNetwork(Scaled):
 
     def log_odds(self, values: Array) -> Array:
         hidden = np.maximum(self.encoding_(values) @ self.weights_[0] + self.biases_[0], 0)
-        return (hidden @ self.weights_[1] + self.biases_[1])[:, 0]
+        return np.asarray((hidden @ self.weights_[1] + self.biases_[1])[:, 0])
 
 
 @dataclass(eq=False, repr=False)

@@ -20,7 +20,7 @@ def rbf(points: Array, landmarks: Array) -> Array:
     near = points @ (2 * landmarks.T)
     near -= np.einsum("ij,ij->i", points, points)[:, None]
     near -= np.einsum("ij,ij->i", landmarks, landmarks)
-    return np.exp(near, out=near)
+    return np.asarray(np.exp(near, out=near))
 
 
 def rbf_sum(points: Array, landmarks: Array, weights: Array) -> Array:
@@ -65,7 +65,7 @@ class Kernel(Model):
         self.weights_ = whiten @ coef
 
     def points(self, values: Array) -> Array:
-        return self.encoding_(values)[:, self.outputs_] * self.stretch_
+        return np.asarray(self.encoding_(values)[:, self.outputs_] * self.stretch_)
 
     def log_odds(self, values: Array) -> Array:
         return rbf_sum(self.points(values), self.landmarks_, self.weights_) + self.intercept_

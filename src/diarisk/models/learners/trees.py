@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 from scipy.special import logit
 
 from diarisk.data.sample import Array, Sample
@@ -71,4 +72,4 @@ class GradientBoosting(Trees):
 
     def log_odds(self, values: Array) -> Array:
         total = self.forest_.mean(self.encoding_(values))[:, 0] * self.n_estimators
-        return self.intercept_ + self.learning_rate * total
+        return np.asarray(self.intercept_ + self.learning_rate * total)
