@@ -110,7 +110,10 @@ def test_hydras_sweep_grammar():
 
 @pytest.mark.parametrize("arguments", [["--help"], ["train", "--help"], ["train", "mistyped=1"]])
 def test_help_and_mistakes_load_no_heavy_library(arguments):
-    script = f"import sys, atexit; atexit.register(lambda: print(*sys.modules, file=sys.stderr)); from diarisk.cli import run; run({arguments})"
+    script = (
+        "import sys, atexit; atexit.register(lambda: print(*sys.modules, file=sys.stderr)); from "
+        f"diarisk.cli import run; run({arguments})"
+    )
     loaded = set(shell(sys.executable, "-c", script).stderr.split())
     assert "diarisk.cli" in loaded
     assert not loaded & {"numpy", "pandas", "mlflow", "sklearn", "optuna"}

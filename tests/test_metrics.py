@@ -8,7 +8,8 @@ from scipy.special import logit
 from sklearn import metrics
 from sklearn.linear_model import LogisticRegression
 
-from diarisk.config.settings import DataSettings, GateSettings, ScoreSettings
+from diarisk.config.settings import DataSettings, ScoreSettings
+from diarisk.config.standalone import GateSettings
 from diarisk.evaluation.bootstrap import bootstrap, estimate, point_values, resample_counts
 from diarisk.evaluation.comparison import compare
 from diarisk.evaluation.curves import curves

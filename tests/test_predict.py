@@ -28,7 +28,8 @@ def test_the_risk_is_that_of_disease_and_the_flag_follows_the_threshold():
 
 def test_order_case_spaces_and_number_formats_do_not_matter():
     found, _ = predicted(
-        'SEX,site, BMI ,age,Glucose,smoking\nmale,A,30,54,120,never\n MALE,B,30.0,54.0,120,Never\nmale,C,30,"54",120,never\nmale,D,30,54.5,120,never\n'
+        "SEX,site, BMI ,age,Glucose,smoking\nmale,A,30,54,120,never\n "
+        'MALE,B,30.0,54.0,120,Never\nmale,C,30,"54",120,never\nmale,D,30,54.5,120,never\n'
     )
     row = pd.DataFrame([{"age": 54, "bmi": 30, "glucose": 120, "sex": "male", "smoking": "never"}])
     assert found.risk[:3].astype(float).tolist() == pytest.approx(

@@ -18,7 +18,10 @@ from diarisk.workflows import train
 
 
 def test_the_main_job_on_pima_is_quiet_good_and_stays_on_this_machine(workspace):
-    watch = "import sys; sys.addaudithook(lambda event, given: event in ('socket.connect', 'socket.getaddrinfo') and print('NETWORK', given, file=sys.stderr))"
+    watch = (
+        "import sys; sys.addaudithook(lambda event, given: event in ('socket.connect', "
+        "'socket.getaddrinfo') and print('NETWORK', given, file=sys.stderr))"
+    )
     environment = {
         "PATH": "/usr/bin:/bin",
         "HOME": str(workspace / "home"),
@@ -53,7 +56,10 @@ def test_the_run_holds_config_data_metrics_and_figures(trained):
     assert run.data.metrics["auroc_low"] == found["metrics"]["auroc"]["low"]
     assert run.inputs.dataset_inputs[0].dataset.digest == found["data_hash"]
     figures = {Path(file.path).name for file in client.list_artifacts(run.info.run_id, "figures")}
-    wanted = "confusion_matrix roc precision_recall calibration decision_curve risk_by_outcome shap_bar shap_beeswarm"
+    wanted = (
+        "confusion_matrix roc precision_recall calibration decision_curve risk_by_outcome shap_bar "
+        "shap_beeswarm"
+    )
     assert figures >= {f"{name}.{suffix}" for name in wanted.split() for suffix in ("png", "pdf")}
     assert client.get_registered_model("clinic").aliases == {"challenger": 2}
     scored = Run(open_store(), found["run_id"]).evidence().candidates[0]

@@ -1,4 +1,4 @@
-"""The command line. It parses and prints, and imports a verb's libraries only once the arguments are sound."""
+"""The command line. It parses and prints, and loads no heavy library until the arguments are sound."""
 
 import os
 import signal

@@ -57,7 +57,10 @@ class _Parser(argparse.ArgumentParser):
 
         lines = (f"  {group + '=':13}{', '.join(options(group))}" for group in GROUPS)
         groups = "\n".join(textwrap.fill(line, 100, subsequent_indent=" " * 15) for line in lines)
-        return f"{super().format_help()}\nconfig groups:\n{groups}\n\nAdd --show to see every key and its value.\n"
+        return (
+            f"{super().format_help()}\nconfig groups:\n{groups}\n\nAdd --show to see every key and "
+            "its value.\n"
+        )
 
 
 def parse(arguments: Sequence[str]) -> argparse.Namespace:

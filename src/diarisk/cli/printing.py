@@ -18,6 +18,7 @@ from diarisk.evaluation.metrics import TITLES
 
 if TYPE_CHECKING:
     from diarisk.data.findings import Finding
+    from diarisk.data.schema import Schema
     from diarisk.evaluation.bootstrap import Metrics
     from diarisk.predictor import Predictor
     from diarisk.workflows.audit import Audited
@@ -67,38 +68,32 @@ def _metrics(columns: Mapping[str, Metrics]) -> None:
 
 def _findings(findings: Iterable[Finding]) -> None:
     for finding in findings:
-        print(
-            f"{finding.severity} [{finding.code}] {finding.message}{f' {finding.remedy}' * (finding.severity != 'note')}"
-        )
+        remedy = "" if finding.severity == "note" else f" {finding.remedy}"
+        print(f"{finding.severity} [{finding.code}] {finding.message}{remedy}")
 
 
 def _label(model: Predictor) -> str:
     return f"{model.label}{' (leaky)' * model.card.leaky}"
 
 
+def _cohort(name: str, schema: Schema, results: dict[str, Any]) -> None:
+    disease = f"{schema.outcome.name} = {listing(schema.outcome.positive)}"
+    print(f"{name}: {counted(results['rows'], 'row')}, {results['events']:,} with diabetes ({disease}).")
+    print(f"Predictors: {listing(schema.names, 30)}.")
+    for left in results["exclusions"]:
+        rows = counted(left["cases"] + left["others"] + left["unknown"], "row")
+        print(f"Left out: {rows}, {left['cases']:,} with diabetes ({left['reason']}).")
+
+
 def audit(found: Audited, out: Path) -> None:
-    cohort = found.cohort
-    print(
-        f"{found.name}: {counted(len(cohort.sample), 'row')}, {cohort.events:,} with diabetes ({cohort.schema.outcome.name} = {listing(cohort.schema.outcome.positive)})."
-    )
-    print(f"Predictors: {listing(cohort.schema.names, 30)}.")
-    for exclusion in cohort.exclusions:
-        print(
-            f"Left out: {counted(exclusion.rows, 'row')}, {exclusion.cases:,} with diabetes ({exclusion.reason})."
-        )
+    _cohort(found.name, found.cohort.schema, found.as_json())
     _findings(found.findings)
     print(f"{counted(len(found.findings), 'finding')}. Results: {out / 'results.json'}")
 
 
 def study(done: Study) -> None:
     card = done.model.card
-    print(
-        f"{card.name}: {counted(card.rows, 'row')}, {card.events:,} with diabetes, {counted(len(done.model.schema.columns), 'predictor')}."
-    )
-    for exclusion in done.results["exclusions"]:
-        print(
-            f"Left out: {counted(exclusion['cases'] + exclusion['others'] + exclusion['unknown'], 'row')} ({exclusion['reason']})."
-        )
+    _cohort(card.name, done.model.schema, done.results)
     _findings(done.findings)
     _metrics({f"{'LEAKY ' * card.leaky}{card.validation} (95% interval)": done.metrics})
     print(
@@ -192,7 +187,8 @@ def rankings(tables: list[list[Entry]]) -> None:
             )
     if len(tables) > 1:
         print(
-            "Models in different tables were not validated on the same patients: no paired figure can be given."
+            "Models in different tables were not validated on the same patients: no paired figure "
+            "can be given."
         )
 
 
@@ -208,7 +204,8 @@ def decision(made: Decision) -> None:
 def scored(done: Scored, out: Path | None) -> str:
     table, unscored = done.table, int(done.table.risk.isna().sum())
     lines = [
-        f"{_label(done.model)} scored {len(table) - unscored:,} of {counted(len(table), 'row')}, and flagged {table.flagged.sum():,} at {done.model.threshold:.1%} or more."
+        f"{_label(done.model)} scored {len(table) - unscored:,} of {counted(len(table), 'row')}, and "
+        f"flagged {table.flagged.sum():,} at {done.model.threshold:.1%} or more."
     ]
     lines += [f"{counted(unscored, 'row')} could not be scored: the note column says why."] * bool(unscored)
     lines += ["The contributions are approximate (sampled)."] * done.approximate

@@ -12,7 +12,7 @@ def _choose(key: str, value: str, *valid: str) -> None:
         raise unknown(key, value, valid)
 
 
-def _require(key: str, value: object, sound: bool, rule: str) -> None:
+def require(key: str, value: object, sound: bool, rule: str) -> None:
     if not sound:
         raise DiariskError(f"{key} is {value}, but it must be {rule}.")
 
@@ -59,11 +59,11 @@ class DataSettings:
         _choose("data.outcome", self.outcome, "existing", "undiagnosed", "future")
         _choose("data.repeats", self.repeats, "once", "together", "leaky")
         share = self.prevalence
-        _require("data.prevalence", share, share is None or 0 < share < 1, "a share between 0 and 1")
+        require("data.prevalence", share, share is None or 0 < share < 1, "a share between 0 and 1")
         self.ranges = {name: _numbers(f"data.ranges.{name}", ends) for name, ends in self.ranges.items()}
         self.bands = {name: _numbers(f"data.bands.{name}", cuts) for name, cuts in self.bands.items()}
         for name, ends in self.ranges.items():
-            _require(f"data.ranges.{name}", ends, len(ends) == 2 and ends[0] < ends[1], "[low, high]")
+            require(f"data.ranges.{name}", ends, len(ends) == 2 and ends[0] < ends[1], "[low, high]")
 
 
 def data_settings(base: DataSettings, changes: dict[str, Any]) -> DataSettings:
@@ -92,10 +92,10 @@ class ValidationSettings:
 
     def __post_init__(self) -> None:
         _choose("validation.kind", self.kind, "cv", "holdout", "by_column")
-        _require("validation.folds", self.folds, self.folds >= 2, "2 or more")
-        _require("validation.repeats", self.repeats, self.repeats >= 1, "1 or more")
-        _require("validation.test_share", self.test_share, 0 < self.test_share <= 0.5, "above 0, up to 0.5")
-        _require("validation.resamples", self.resamples, self.resamples >= 100, "100 or more")
+        require("validation.folds", self.folds, self.folds >= 2, "2 or more")
+        require("validation.repeats", self.repeats, self.repeats >= 1, "1 or more")
+        require("validation.test_share", self.test_share, 0 < self.test_share <= 0.5, "above 0, up to 0.5")
+        require("validation.resamples", self.resamples, self.resamples >= 100, "100 or more")
         if self.kind == "by_column" and not self.column:
             raise DiariskError("Name the site or period column to leave out: validation.column=NAME.")
 
@@ -126,9 +126,9 @@ class ModelSettings:
 
     def __post_init__(self) -> None:
         _choose("model.combine", self.combine, "blend", "stack", "cascade")
-        _require("model.learners", self.learners, bool(self.learners), "a list of at least one learner")
-        _require("model.folds", self.folds, self.folds >= 2, "2 or more")
-        _require("model.cutoff", self.cutoff, 0 < self.cutoff < 1, "a risk between 0 and 1")
+        require("model.learners", self.learners, bool(self.learners), "a list of at least one learner")
+        require("model.folds", self.folds, self.folds >= 2, "2 or more")
+        require("model.cutoff", self.cutoff, 0 < self.cutoff < 1, "a risk between 0 and 1")
 
 
 @dataclass
@@ -140,11 +140,9 @@ class ExplainSettings:
     pairs: list[list[str]] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        _require("explain.rows", self.rows, self.rows >= 10, "10 or more")
-        _require("explain.background", self.background, self.background >= 1, "1 or more")
-        _require(
-            "explain.pairs", self.pairs, all(len(pair) == 2 for pair in self.pairs), "like [[a,b],[a,c]]"
-        )
+        require("explain.rows", self.rows, self.rows >= 10, "10 or more")
+        require("explain.background", self.background, self.background >= 1, "1 or more")
+        require("explain.pairs", self.pairs, all(len(pair) == 2 for pair in self.pairs), "like [[a,b],[a,c]]")
 
 
 @dataclass
@@ -157,8 +155,8 @@ class SweepSettings:
     patience_minutes: float = 60.0
 
     def __post_init__(self) -> None:
-        _require("sweep.trials", self.trials, self.trials >= 1, "1 or more")
-        _require("sweep.batch", self.batch, self.batch >= 1, "1 or more")
+        require("sweep.trials", self.trials, self.trials >= 1, "1 or more")
+        require("sweep.batch", self.batch, self.batch >= 1, "1 or more")
 
 
 @dataclass
@@ -167,7 +165,7 @@ class ComputeSettings:
     scheduler: str | None = None
 
     def __post_init__(self) -> None:
-        _require("compute.workers", self.workers, self.workers == -1 or self.workers > 0, "positive, or -1")
+        require("compute.workers", self.workers, self.workers == -1 or self.workers > 0, "positive, or -1")
 
 
 @dataclass
@@ -180,7 +178,7 @@ class ScoreSettings:
 
     def __post_init__(self) -> None:
         for name, steps in self.items.items():
-            _require(
+            require(
                 f"score item {name}",
                 steps,
                 all(len(_numbers(name, step)) == 2 for step in steps),
@@ -211,77 +209,4 @@ class Settings:
     compute: ComputeSettings = field(default_factory=ComputeSettings)
 
     def __post_init__(self) -> None:
-        _require("seed", self.seed, 0 <= self.seed < 2**31, "from 0 to 2,147,483,647")
-
-
-@dataclass
-class GateSettings:
-    """What a model must show to become the champion."""
-
-    auroc_low_above: float = 0.5
-    calibration_slope: list[float] = field(default_factory=lambda: [0.7, 1.3])
-    observed_over_expected: list[float] = field(default_factory=lambda: [0.8, 1.25])
-    sensitivity_within: float = 0.05
-    net_benefit_margin: float = 0.0
-    log_loss_rise_below: float = 0.01
-
-    def __post_init__(self) -> None:
-        for key in ("calibration_slope", "observed_over_expected"):
-            _require(key, getattr(self, key), len(getattr(self, key)) == 2, "[low, high]")
-
-
-@dataclass
-class TrustSettings:
-    """Classes of the user's own that a stored model may hold."""
-
-    types: list[str] = field(default_factory=list)
-
-
-@dataclass
-class Download:
-    address: str
-    sha256: str
-
-
-@dataclass
-class FetchSettings:
-    server: str
-    files: dict[str, Download]
-    nhanes: Download
-    nhanes_files: dict[str, str]
-
-
-@dataclass
-class Arm:
-    """One model under one protocol: a row of the reproduction. `learners` adds a row for each base learner."""
-
-    study: str
-    model: str
-    protocol: str
-    overrides: list[str]
-    learners: bool = False
-    by_sex: bool = False
-    external: str | None = None
-    against: str | None = None
-
-
-@dataclass
-class Stage:
-    """`audit` lists datasets to audit; `train` gives the overrides of a full study, with its report."""
-
-    audit: list[str] = field(default_factory=list)
-    train: list[str] = field(default_factory=list)
-    arms: list[Arm] = field(default_factory=list)
-
-
-@dataclass
-class Published:
-    title: str
-    note: str
-    rows: list[dict[str, Any]]
-
-
-@dataclass
-class ReproduceSettings:
-    studies: dict[str, Published]
-    stages: dict[str, Stage]
+        require("seed", self.seed, 0 <= self.seed < 2**31, "from 0 to 2,147,483,647")

@@ -20,7 +20,8 @@ _AFTER_DIAGNOSIS = re.compile(
     r"a1 ?c|\bghb\b|glyc(ated|osylated|oha?emoglobin)|metformin|sulfonyl|sulphonyl|gliptin|gliflozin|glp ?1"
     r"|antidiabet|hypoglyc|diagnos|\bdx\b|onset|retinopathy|neuropathy|nephropathy"
     r"|(diabet\w*|\bdm|t2dm?) (med|drug|pill|treat|therap|diet|duration|type|status|year|complic)"
-    r"|(duration|years|told|type).* (diabet|dm\b)|(on|taking|takes|uses?) insulin|insulin (use|dose|therap|treat)"
+    r"|(duration|years|told|type).* (diabet|dm\b)"
+    r"|(on|taking|takes|uses?) insulin|insulin (use|dose|therap|treat)"
 )
 _NEVER_ZERO = re.compile(
     r"\b(glucose|glu|bmi|pressure|bp|sbp|dbp|systolic|diastolic|insulin|skin|height|weight|waist"

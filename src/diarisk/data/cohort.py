@@ -48,7 +48,7 @@ class Cohort:
 
 
 def build_cohort(table: pd.DataFrame, settings: DataSettings, required: str | None = None) -> Cohort:
-    """`required` names a predictor without which a row cannot be used, such as the one that picks its model."""
+    """`required` names a predictor that every row must have, such as the one that picks its model."""
     table = with_clean_names(table)
     if not settings.target:
         raise DiariskError(

@@ -11,7 +11,10 @@ import pandas as pd
 from diarisk.errors import DiariskError
 
 SEPARATORS = "\t;|,"
-_GROUPED = {mark: re.compile(rf"[+-]?[1-9]\d{{0,2}}([{gap} \xa0\u202f'’]\d{{3}})+([{mark}]\d+)?") for mark, gap in (".,", ",.")}  # fmt: skip
+_GROUPED = {
+    mark: re.compile(rf"[+-]?[1-9]\d{{0,2}}([{gap} \xa0\u202f'’]\d{{3}})+([{mark}]\d+)?")
+    for mark, gap in (".,", ",.")
+}
 _PLAIN = {mark: re.compile(rf"[+-]?\d*[{mark}]\d+([eE][+-]?\d+)?") for mark in ".,"}
 _OTHER = {".": ",", ",": "."}
 

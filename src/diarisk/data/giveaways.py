@@ -98,5 +98,6 @@ def _evidence(column: Column, part: _Part, totals: Array) -> str:
     (others, cases), (all_others, all_cases) = part.counts, totals
     return (
         f"{column.name} gives the outcome away: it {part.words} in {cases:,} of {all_cases:,} rows with "
-        f"diabetes ({cases / all_cases:.0%}) and {others:,} of {all_others:,} without ({others / all_others:.0%})."
+        f"diabetes ({cases / all_cases:.0%}) and {others:,} of {all_others:,} without "
+        f"({others / all_others:.0%})."
     )

@@ -20,7 +20,8 @@ class Kind(StrEnum):
 
 _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\\.?"
 _DATE = re.compile(
-    rf"(\d{{1,4}}[-/.]\d{{1,2}}[-/.]\d{{1,4}}|\d{{1,2}}[-/ ]?{_MONTH}[-/ ]?\d{{2,4}}|{_MONTH} \d{{1,2}},? \d{{4}}"
+    rf"(\d{{1,4}}[-/.]\d{{1,2}}[-/.]\d{{1,4}}|\d{{1,2}}[-/ ]?{_MONTH}[-/ ]?\d{{2,4}}"
+    rf"|{_MONTH} \d{{1,2}},? \d{{4}}"
     r"|\d{1,2}:\d\d(:\d\d)?)([ t]\d.*)?"
 )
 _QUANTITY = re.compile(r"[<>≤≥]?=? ?-?[\d.,]+( ?[^\d\s-]\S{0,9})?")

@@ -112,8 +112,9 @@ def read_strictly(column: Column, cells: pd.Series) -> Array:
         fix = (
             "Write dates as 2024-01-31."
             if column.is_date
-            else "Replace each with a plain number (no unit, no <, no comma that could mark thousands), or declare it missing "
-            f"with data.missing_codes.{column.name}=[...]. If the column is a category, list it in data.categorical."
+            else "Replace each with a plain number (no unit, no <, no comma that could mark thousands), or "
+            f"declare it missing with data.missing_codes.{column.name}=[...]. If the column is a category, "
+            "list it in data.categorical."
         )
         raise DiariskError(
             f"{column.name} holds {'dates' if column.is_date else 'numbers'}, but {examples} cannot be read "

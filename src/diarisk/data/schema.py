@@ -13,6 +13,8 @@ from diarisk.data.sample import Array
 from diarisk.errors import DiariskError, listing
 
 _SELDOM_MISSING = 0.05
+_DATE = "a date such as 2024-01-31"
+_NUMBER = "a plain number (no unit, and no comma that could mark thousands)"
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +70,7 @@ class Schema:
         yield (
             unreadable,
             True,
-            f"is not {'a date such as 2024-01-31' if column.is_date else 'a plain number (no unit, and no comma that could mark thousands)'}",
+            f"is not {_DATE if column.is_date else _NUMBER}",
         )
         unusual = ~unreadable & ((values < column.seen[0]) | (values > column.seen[1]))
         if unusual.any():

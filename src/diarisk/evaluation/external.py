@@ -129,9 +129,15 @@ def _overlap(
     shared = np.zeros(total, dtype=bool) if ids is None else evidence.ids_seen(ids)
     seen = np.isin(patients.groups, patients.groups[shared | (matches.rows & matches.beyond_chance)])
     if matches.beyond_chance:
-        words = f"{matches.count:,} of {total:,} rows were seen in training; chance explains about {matches.expected:,.0f}."
+        words = (
+            f"{matches.count:,} of {total:,} rows were seen in training; chance explains about "
+            f"{matches.expected:,.0f}."
+        )
     else:
-        words = f"{matches.count:,} of {total:,} rows match a training row{', which chance explains' * bool(matches.count)}."
+        words = (
+            f"{matches.count:,} of {total:,} rows match a training "
+            f"row{', which chance explains' * bool(matches.count)}."
+        )
     return Overlap(
         matches.count,
         seen,
@@ -188,7 +194,10 @@ def _findings(cohort: OtherCohort, kept: Array, moved: pd.DataFrame) -> list[Fin
             Finding("seen-in-training", (), overlap.words, "Quote only the figures on unseen rows.")
         )
     if not cohort.enough(kept):
-        message = f"The {counted(kept.sum(), 'row')} left, {cohort.flow.y[kept].sum():.0f} with diabetes, are too few to judge by."
+        message = (
+            f"The {counted(kept.sum(), 'row')} left, {cohort.flow.y[kept].sum():.0f} with diabetes, are too "
+            "few to judge by."
+        )
         findings.append(
             Finding(
                 "too-few-to-judge",

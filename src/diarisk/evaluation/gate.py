@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from diarisk.config.settings import GateSettings
+from diarisk.config.standalone import GateSettings
 from diarisk.evaluation.bootstrap import Metrics
 from diarisk.evaluation.significance import Estimate
 

@@ -10,7 +10,7 @@ LARGE_SHIFT = 0.5
 
 
 def shifts(columns: tuple[Column, ...], values: Array) -> pd.DataFrame:
-    """The difference of means in training deviations; for a category, Cohen's h of the level that moved most."""
+    """The change of mean in training deviations; for a category, the largest Cohen's h of any level."""
     rows = []
     for column, read in zip(columns, values.T, strict=True):
         present = read[~np.isnan(read)]

@@ -90,7 +90,8 @@ def subgroup_labels(table: pd.DataFrame, settings: DataSettings) -> dict[str, La
             Kind.CATEGORY,
         ):
             raise DiariskError(
-                f"{name} cannot be in data.subgroups: that takes a measurement, or up to {_MOST_LEVELS} categories."
+                f"{name} cannot be in data.subgroups: that takes a measurement, or up to "
+                f"{_MOST_LEVELS} categories."
             )
     return labels
 

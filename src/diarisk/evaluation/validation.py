@@ -47,7 +47,8 @@ def plan(cohort: Cohort, settings: ValidationSettings, seed: int) -> Protocol:
     levels = labels_of(cohort.table[name], cohort.settings.bands, always_levels=True).codes
     if not 2 <= len(np.unique(levels)) <= _MOST_LEVELS:
         raise DiariskError(
-            f"validation.column needs 2 to {_MOST_LEVELS} sites or periods, and {name} has {len(np.unique(levels)):,}."
+            f"validation.column needs 2 to {_MOST_LEVELS} sites or periods, and {name} has "
+            f"{len(np.unique(levels)):,}."
         )
     return Protocol([leave_each_out(sample, levels)], f"leaving out each {name} in turn")
 

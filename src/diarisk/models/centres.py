@@ -11,7 +11,7 @@ FEWEST_PATIENTS = 5
 
 
 def cells(matrix: Array, groups: Array, most: int, seed: int = 0) -> list[Array]:
-    """Up to `most` equal sets of similar rows. Each row is another patient's, and each set has five or more."""
+    """Up to `most` equal sets of similar rows. Each has five or more, all of different patients."""
     shuffled = np.random.default_rng(seed).permutation(len(groups))
     rows = shuffled[~pd.Index(groups[shuffled]).duplicated()][: 40 * most]
     return _halve(matrix, rows, max(1, min(most, len(rows) // FEWEST_PATIENTS)))

@@ -23,7 +23,7 @@ def platt(scores: Array, y: Array) -> tuple[float, float]:
 
 class Combiner(BaseEstimator):  # type: ignore[misc]
     def learn(self, members: Sample, predictors: Sample, folds: list[Fold]) -> Array:
-        """Learn from the members' log-odds, and return log-odds for the same rows that do not flatter them."""
+        """Learn from the members' log-odds, and return unflattering log-odds for the same rows."""
         raise NotImplementedError
 
     def log_odds(self, members: Array, values: Array) -> Array:

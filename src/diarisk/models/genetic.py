@@ -23,7 +23,7 @@ Fitness = Callable[[Array], Array]
 
 
 def margins(sample: Sample, folds: Sequence[Fold]) -> Array:
-    """For each predictor and test row: how much nearer it is to its own class's centroid than to the other's."""
+    """For each predictor and test row: how much nearer it is to its own centroid than to the other."""
     encoding = Encoding.of(sample, "none")
     matrix = encoding(sample.values)
     matrix /= np.where((spread := matrix.std(axis=0)) > 0, spread, 1)

@@ -42,8 +42,10 @@ class PerGroup(Composite):
             part = others.rows(codes == code)
             if part.rarer_class < _FEWEST_PER_CLASS:
                 raise DiariskError(
-                    f"{name} = {level} has {part.rarer_class} training patients with the rarer outcome, too few "
-                    f"for a model of its own. Leave it out with data.where=[{name}!={level}], or drop model.by."
+                    f"{name} = {level} has {part.rarer_class} training patients with the rarer "
+                    "outcome, too few "
+                    f"for a model of its own. Leave it out with data.where=[{name}!={level}], or "
+                    "drop model.by."
                 )
             combine = variants.get(key(level), self.recipe.combine)
             recipe = clone(self.recipe).set_params(combine=combine, prevalence=None)

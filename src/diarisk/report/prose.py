@@ -50,14 +50,20 @@ def who_is_missed(subgroups: list[Subgroup]) -> list[str]:
         (worst, worst_level), (best, best_level) = min(levels), max(levels)
         if len(levels) > 1:
             chance = "" if worst.high < best.low else " The two intervals overlap, so this may be chance."
-            words = f"By {column.replace('_', ' ')}, it finds {best.value:.0%} of cases in “{best_level}” and {worst.value:.0%} in “{worst_level}”."
+            words = (
+                f"By {column.replace('_', ' ')}, it finds {best.value:.0%} of cases in “{best_level}” and "
+                f"{worst.value:.0%} in “{worst_level}”."
+            )
             gaps.append((best.value - worst.value, words + chance))
     return [words for _, words in sorted(gaps, reverse=True)]
 
 
 def trust(metrics: Metrics) -> list[str]:
     auroc, ratio, slope = metrics["auroc"], metrics["observed_over_expected"], metrics["calibration_slope"]
-    ranking = f"Given one person with diabetes and one without, it gives the first the higher risk {auroc.value:.0%} of the time"
+    ranking = (
+        "Given one person with diabetes and one without, it gives the first the higher risk "
+        f"{auroc.value:.0%} of the time"
+    )
     ranking += "." if auroc.low > 0.5 else ", which may be no better than chance."
     level = _verdict(ratio, 0.8, 1.25, "are about right", "are too high", "are too low", "cannot be judged")
     spread = _verdict(
@@ -73,9 +79,11 @@ def trust(metrics: Metrics) -> list[str]:
     better = "does more good than" if benefit.value > everyone else "does no more good than"
     return [
         ranking,
-        f"On average the risks {level}: there were {100 * ratio.value:.0f} cases for every 100 predicted ({100 * ratio.low:.0f} to {100 * ratio.high:.0f}).",
+        f"On average the risks {level}: there were {100 * ratio.value:.0f} cases for every 100 predicted "
+        f"({100 * ratio.low:.0f} to {100 * ratio.high:.0f}).",
         f"Their spread {spread} (calibration slope {slope:.2f}; 1 is ideal).",
-        f"Acting on the flag {better} the better of treating everyone or no one (net benefit {benefit.value:.3f} against {everyone:.3f}).",
+        f"Acting on the flag {better} the better of treating everyone or no one (net benefit "
+        f"{benefit.value:.3f} against {everyone:.3f}).",
     ]
 
 

@@ -1,4 +1,4 @@
-"""One look for every figure: Okabe and Ito's colour-blind safe palette, as PNG for pages and PDF for papers."""
+"""One look for every figure, in Okabe and Ito's colour-blind safe palette: PNG for pages, PDF for papers."""
 
 import base64
 import io

@@ -18,7 +18,9 @@ from diarisk.serve.records import Batch, One, answer, request_schema
 
 MAX_BYTES = 8 * 2**20
 _PAGE_HEADERS = {
-    "Content-Security-Policy": "default-src 'none'; script-src 'self'; connect-src 'self'; style-src 'unsafe-inline'; img-src data:",
+    "Content-Security-Policy": (
+        "default-src 'none'; script-src 'self'; connect-src 'self'; style-src 'unsafe-inline'; img-src data:"
+    ),
     "Cache-Control": "no-store",
 }
 

@@ -18,7 +18,7 @@ import numpy as np
 import pandas as pd
 
 from diarisk.config.compose import read_file
-from diarisk.config.settings import TrustSettings
+from diarisk.config.standalone import TrustSettings
 from diarisk.data.cells import is_number
 from diarisk.data.column import Column
 from diarisk.errors import DiariskError, listing
@@ -96,7 +96,8 @@ def _read(payload: Path) -> Predictor:
         stored = json.loads((payload / "card.json").read_text(encoding="utf-8"))
         if stored["format"] > FORMAT:
             raise DiariskError(
-                f"This model has format {stored['format']}, and this diarisk reads up to {FORMAT}. Upgrade diarisk."
+                f"This model has format {stored['format']}, and this diarisk reads up to {FORMAT}. "
+                "Upgrade diarisk."
             )
         content = (payload / "model.skops").read_bytes()
         trusted = [*ALLOWED, *read_file("trust", TrustSettings).types]

@@ -105,7 +105,8 @@ def find_version(model: str, store: Store | None = None) -> Version:
     """`pima` is its champion; `pima@challenger` and `pima/3` are what they say."""
     if not (parts := re.fullmatch(r"([^/@]+)(?:@([^/@]+)|/(\d+))?", model)) or is_folder(model):
         raise DiariskError(
-            f"{model!r} is no registered model. Write NAME, NAME@challenger or NAME/3. (A model's folder holds a file called MLmodel, and can be scored, validated and served.)"
+            f"{model!r} is no registered model. Write NAME, NAME@challenger or NAME/3. (A model's folder "
+            "holds a file called MLmodel, and can be scored, validated and served.)"
         )
     if store is None and not store_exists():
         raise DiariskError(
@@ -134,7 +135,7 @@ def champion_of(store: Store, name: str) -> Version | None:
 
 
 def crown(version: Version, replacing: Version | None, decision: str) -> None:
-    """Move `@champion`. The earlier champions are written down first, so that a rollback can always follow."""
+    """Move `@champion`. The earlier champions are noted first, so that a rollback can always follow."""
     _move(version, replacing, [*_earlier(replacing), replacing.number] if replacing else [], decision)
 
 

@@ -9,7 +9,8 @@ import numpy as np
 from scipy.special import expit
 
 from diarisk.config.compose import compose
-from diarisk.config.settings import Arm, Settings
+from diarisk.config.settings import Settings
+from diarisk.config.standalone import Arm
 from diarisk.data.cells import find
 from diarisk.data.cohort import Cohort
 from diarisk.data.repeats import cell_prints
@@ -87,7 +88,7 @@ def own_rows(ran: Ran) -> list[Row]:
 
 
 def external_rows(ran: Ran, dataset: str) -> list[Row]:
-    """Each fold's model on another table: on all its rows, and on those that are no copy of a training row."""
+    """Each fold's model on another table: on all its rows, and on those that copy no training row."""
     settings, schema, sample = compose([f"data={dataset}"]).data, ran.cohort.schema, ran.cohort.sample
     other = other_cohort(
         read_source(settings), settings, schema, lambda rows: np.zeros(len(rows.usable)), None

@@ -85,13 +85,15 @@ def method_in_words(model: Composite, settings: Settings) -> str:
         sentences.append(f"Predictors were ranked and selected by {_called(recipe.select)}.")
     if recipe.balance is not None:
         sentences.append(
-            f"Training folds were balanced by {_called(recipe.balance)}, and the risks recalibrated on real rows."
+            f"Training folds were balanced by {_called(recipe.balance)}, and the risks recalibrated "
+            "on real rows."
         )
     if recipe.tune is not None:
         sentences.append(f"Each learner was tuned on inner folds by {recipe.tune.trials} Optuna trials.")
     for group, one in recipes.items():
         sentences.append(
-            f"{f'For {group}, the' if group else 'The'} model is {_combination(one)}, from {one.folds} inner folds."
+            f"{f'For {group}, the' if group else 'The'} model is {_combination(one)}, from {one.folds} "
+            "inner folds."
         )
     return " ".join(sentences)
 
@@ -105,7 +107,10 @@ def _called(part: object) -> str:
 def _combination(recipe: Recipe) -> str:
     combine, members = recipe.combine_, recipe.members
     if isinstance(combine, Cascade):
-        return f"a cascade, in which {members[0]} calls risks above {combine.cutoff:g} and {members[1]} decides the rest"
+        return (
+            f"a cascade, in which {members[0]} calls risks above {combine.cutoff:g} and {members[1]} "
+            "decides the rest"
+        )
     if isinstance(combine, Stack):
         return (
             f"a stack of {listing(combine.use or members)} under a {type(combine.meta).__name__} meta-learner"

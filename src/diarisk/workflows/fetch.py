@@ -7,7 +7,7 @@ import requests
 
 from diarisk import progress
 from diarisk.config.compose import read_file
-from diarisk.config.settings import FetchSettings
+from diarisk.config.standalone import FetchSettings
 from diarisk.data.nhanes import FOLDERS, build_nhanes
 from diarisk.data.sources import FOLDER
 from diarisk.errors import DiariskError, redacted

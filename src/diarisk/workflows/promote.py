@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from diarisk.config.compose import read_file
-from diarisk.config.settings import GateSettings
+from diarisk.config.standalone import GateSettings
 from diarisk.data.findings import SEVERITIES, Severity
 from diarisk.errors import DiariskError
 from diarisk.evaluation.bootstrap import estimate
@@ -32,7 +32,7 @@ class Decision:
 def promote(
     model: str, on: str | None = None, force: str | None = None, changes: dict[str, Any] | None = None
 ) -> Decision:
-    """With `on`, the figures are those on that cohort. Without, they are those of the model's own validation."""
+    """With `on`, the figures are those on that cohort. Otherwise they are the model's own validation."""
     if force is not None and not force.strip():
         raise DiariskError("--force needs a reason, which is stored with the version.")
     gate, version = read_file("gate", GateSettings), find_version(model)

@@ -9,7 +9,7 @@ from typing import Any
 
 from diarisk import progress
 from diarisk.config.compose import compose, read_file
-from diarisk.config.settings import Published, ReproduceSettings, Stage
+from diarisk.config.standalone import Published, ReproduceSettings, Stage
 from diarisk.data.sources import NotFetchedError
 from diarisk.errors import DiariskError, listing, unknown
 from diarisk.files import writable_folder, write_json, write_text
@@ -72,9 +72,15 @@ def _facts(study: Study) -> Iterator[str]:
         if part["name"] == "chi_square":
             yield f"Leading predictors by chi-square: {listing(row['predictor'] for row in table[:5])}."
         elif part["name"] == "genetic":
-            yield f"Genetic selection on all {part['group']} rows kept: {listing(row['predictor'] for row in table if row['kept'])}."
+            yield (
+                f"Genetic selection on all {part['group']} rows kept: "
+                f"{listing(row['predictor'] for row in table if row['kept'])}."
+            )
         elif part["name"] == "imputation":
-            yield f"Imputation error (NRMSE): {table[0]['nrmse']:.2f}, against {table[1]['nrmse']:.2f} for the mean."
+            yield (
+                f"Imputation error (NRMSE): {table[0]['nrmse']:.2f}, against {table[1]['nrmse']:.2f} "
+                "for the mean."
+            )
 
 
 def _figures(result: dict[str, list[Any]]) -> dict[str, Any]:

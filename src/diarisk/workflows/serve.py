@@ -26,7 +26,8 @@ def serve(model: str, host: str, port: int, token: str | None, announce: Callabl
     try:
         with listening_socket(host, port) as listener, one_thread():
             announce(
-                f"Serving {following.current.label} at http://{host}:{listener.getsockname()[1]}. Stop it with Ctrl+C."
+                f"Serving {following.current.label} at http://{host}:{listener.getsockname()[1]}. Stop it "
+                "with Ctrl+C."
             )
             uvicorn.Server(config).run([listener])
     finally:

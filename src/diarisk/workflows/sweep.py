@@ -87,7 +87,8 @@ def _space(
     for key, entry in ranges.items():
         if not key.startswith(_SEARCHABLE) or key in ("model.by", "model.name"):
             raise DiariskError(
-                f"A sweep cannot vary {key}: its trials share the cohort and the folds. Use a grid, without sweep=."
+                f"A sweep cannot vary {key}: its trials share the cohort and the folds. Use a grid, "
+                "without sweep=."
             )
         for value in entry.get("choices", [entry.get("low")]):
             tried = compose([*fixed, f"{key}={quoted(value)}"])
@@ -205,7 +206,8 @@ def _finish(
     kept = [Run(parent.store, trial.user_attrs["run"]).evidence() for trial in others]
     if not all(kept):
         raise DiariskError(
-            "Some trials' risks were deleted, so the winner cannot be corrected. Change the seed to start anew."
+            "Some trials' risks were deleted, so the winner cannot be corrected. Change the seed "
+            "to start anew."
         )
     drawings: dict[str, style.Drawing] = {"sweep_history": partial(sweep_plots.history, search.losses())}
     if importance := search.importance():

@@ -133,7 +133,7 @@ class NeuralNetwork(Scaled):
 
 @dataclass(eq=False, repr=False)
 class Scikit(Scaled):
-    """Any scikit-learn classifier. It is stored as it is, so its classes must be listed in conf/trust.yaml."""
+    """Any scikit-learn classifier. It is stored as it is, so conf/trust.yaml may have to list it."""
 
     holds_rows: ClassVar[bool] = True  # for all that we can tell
     estimator: Any = None
