@@ -66,6 +66,31 @@ def test_a_record_number_in_a_file_sorted_by_outcome_is_never_a_predictor(number
     assert "x" not in cohort_of(clinic().sort_values("dm").assign(x=number)).schema.names
 
 
+@pytest.mark.parametrize("name", ["Hospital No", "chart", "patient"])
+@pytest.mark.parametrize("spell", [lambda k: f"P{k:05}", lambda k: 1000 + k, lambda k: 3_000_017 + 911 * k])
+def test_an_undeclared_id_that_repeats_groups_the_visits_and_is_no_predictor(name, spell):
+    patient = np.random.default_rng(0).permutation(450) // 3
+    cohort = cohort_of(clinic(450).assign(ID=range(450), **{name: list(map(spell, patient))}))
+    assert (cohort.schema.id, cohort.sample.patients, len(cohort.schema.names)) == (name, 150, 5)
+
+
+def test_notes_that_are_mostly_alike_are_still_free_text():
+    notes = [f"Mrs Smith{k} rang today" if k < 12 else ["ok", "nil", None][k % 3] for k in range(300)]
+    assert "notes" not in cohort_of(clinic().assign(notes=notes)).schema.names
+
+
+def test_a_missing_code_meets_no_condition_and_an_unrecorded_outcome_is_none():
+    table = clinic().assign(age=[999, 70, 40] * 100, dm=["Yes", "No", "No", "Not recorded", "Yes"] * 60)
+    assert len(cohort_of(table, where=["age>=65"], missing_codes={"age": [999]}).sample) == 80
+
+
+def test_no_is_the_same_as_a_blank_box():
+    schema = cohort_of(clinic().assign(box=["Yes", None] * 150)).schema
+    found = schema.conform(clinic(3).assign(box=["no", None, "y"]))
+    assert found.usable.all()
+    np.testing.assert_array_equal(found.values[:, -1], [np.nan, np.nan, 0])
+
+
 def test_dates_and_notes_are_predictors_only_by_choice():
     table = clinic().assign(
         seen=pd.date_range("2020-01-01", periods=300).astype(str),

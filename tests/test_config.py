@@ -16,7 +16,7 @@ def typed(*arguments):
 
 @pytest.mark.parametrize("choice", [f"{group}={option}" for group in GROUPS for option in options(group)])
 def test_every_config_builds(choice):
-    settings = compose([choice, "validation.column=site"])
+    settings = compose([choice, *["validation.column=site"] * choice.endswith("by_column")])
     assert build_model(settings).members == settings.model.learners
     for name in settings.model.learners:
         assert set(settings.learner[name]["space"]) <= set(settings.learner[name])
@@ -65,6 +65,7 @@ def test_column_names_need_no_quoting():
         ("data=early_stage", "diarisk fetch"),
         ("data=imss", "data.path"),
         ("experiment=sex_specific data=pima", "'sex'"),
+        ("validation.column=sex", "without validation=by_column"),
         ("validation=by_column", "validation.column"),
         ("learner.catboost.depth=99 model=catboost compute.workers=1", "CatBoost could not be fitted"),
     ],

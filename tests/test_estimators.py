@@ -16,6 +16,7 @@ from sklearn.exceptions import ConvergenceWarning, NotFittedError
 from sklearn.metrics import log_loss, roc_auc_score
 from sklearn.model_selection import cross_val_score
 
+import diarisk
 from diarisk import DiariskError, RiskEnsemble
 from diarisk.config.compose import compose
 from diarisk.models import recipe
@@ -159,3 +160,21 @@ def test_the_default_config_is_the_public_ensemble():
 
 def test_the_docstring_example_runs():
     assert doctest.testmod(recipe) == (0, 5)
+
+
+@pytest.mark.parametrize(
+    "mistake",
+    [
+        lambda: Recipe(prevalence=8).fit(X, Y),
+        lambda: Recipe(threshold=0.3).fit(X, Y),
+        lambda: Recipe().fit(X[["age", "age"]], Y),
+        lambda: Recipe().fit(X.assign(x=[[1]] * 300), Y),
+        lambda: Recipe().fit(X.to_numpy()[:, :2], Y).predict(X.to_numpy()[:, :3]),
+        lambda: diarisk.train(clinic(), "dm", prevalence="8%"),
+        lambda: diarisk.train(clinic(), "dm", missing_codes={"bmi": 999}),
+        lambda: diarisk.train(clinic(), "dm", idd="patient"),
+    ],
+)
+def test_mistakes_in_python_raise_our_error(mistake):
+    with pytest.raises(DiariskError):
+        mistake()

@@ -85,7 +85,8 @@ def test_value_labels_and_declared_missing_codes_are_honoured():
     [
         ("a;b\n1,234;2,5\n", "1.234"),
         ('a,b\n"1,234",2.5\n', "1234"),
-        ("a;b\n1.234;2,5\n", "1234"),
+        ("a;b\n1.234;2,5\n950;1\n", "1234"),
+        ('a,b\n1.020,"1,2"\n', "1.020"),
         ("a;b\n1.234,5;2\n", "1234.5"),
         ("a;b\n1 234;2\n", "1234"),
         ("a,b\n1.234,2\n", "1.234"),
@@ -95,7 +96,32 @@ def test_value_labels_and_declared_missing_codes_are_honoured():
     ],
 )
 def test_decimal_marks(text, expected):
-    assert read(text).a.tolist() == [expected]
+    assert read(text).a.iloc[0] == expected
+
+
+def test_a_totals_row_a_stray_full_stop_and_a_sheet_error_change_nothing():
+    table = clinic(60)
+    text = table.to_csv(index=False, na_rep="#DIV/0!").replace("female", "Female.", 1)
+    assert cohort_of(read(f"{text}Total,1,2,,,{table.dm.sum()}\n")).data_hash == cohort_of(table).data_hash
+
+
+@pytest.mark.parametrize(
+    "above",
+    [
+        "Who,Who,Who,Labs,Labs,Outcome\n",
+        "Clinic,Rows,60,Page\nPrinted,today,by,the nurse\n",
+        "Who,,,Labs,,Outcome\n",
+    ],
+)
+def test_rows_above_the_header(above):
+    assert (
+        cohort_of(read(above + clinic(60).to_csv(index=False))).data_hash == cohort_of(clinic(60)).data_hash
+    )
+
+
+def test_an_unnamed_first_column_and_a_note_of_two_lines():
+    found = read(',sex,note\nA,male,"one, two\nthree"\nB,female,x\n')
+    assert (found.columns.tolist(), len(found)) == (["unnamed 1", "sex", "note"], 2)
 
 
 def test_rows_are_numbered_as_in_the_file_and_a_repeated_header_is_dropped():
@@ -109,6 +135,7 @@ def test_rows_are_numbered_as_in_the_file_and_a_repeated_header_is_dropped():
         ("a,b\n1,2\n3,4,5\n", "a.csv", "row 3 has more cells"),
         ("a,b\n" + "1,2\n" * 300 + "3,4,5\n", "a.csv", "row 302 has more cells"),
         ('a,b\n1,"2\n3,4\n', "a.csv", "quotation mark"),
+        ('a,b,c\n1,"tall,2\n3,x,4\n5,10",6\n', "a.csv", "row 2 swallows"),
         ("1,2\n3,4\n", "a.csv", "Add a header"),
         ("", "a.csv", "no rows"),
         ("a,b\n", "a.csv", "no rows"),

@@ -4,7 +4,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import clinic, command, results, succeed
+from helpers import QUICK, clinic, command, results, succeed
 from sklearn.metrics import roc_auc_score
 
 import diarisk
@@ -12,7 +12,9 @@ from diarisk.report import style
 from diarisk.tracking.store import open_store
 
 pytestmark = pytest.mark.usefixtures("trained")
-NEW = clinic(400, 9).assign(dm=lambda table: table.dm.map({1: "Diabetic", 0: "Healthy"}))
+NEW = clinic(400, 9).assign(
+    patient=[f"N{k}" for k in range(400)], dm=lambda table: table.dm.map({1: "Diabetic", 0: "Healthy"})
+)
 
 
 @pytest.fixture(autouse=True)
@@ -39,13 +41,15 @@ def test_a_new_cohort():
 
 
 def test_training_rows_are_recognised_in_any_format_and_left_out():
-    mixed = pd.concat([pd.read_csv("clinic.csv").drop(columns="patient").head(150), NEW]).iloc[:, ::-1]
+    mixed = pd.concat([pd.read_csv("clinic.csv").head(150).assign(patient=range(150)), NEW]).iloc[:, ::-1]
     found, codes = validated(
         mixed.astype({"age": float}).replace("male", "MALE"), sep=";", decimal=",", float_format="%.2f"
     )
     assert (codes, found["seen_in_training"], found["rows"]) == ({"seen-in-training"}, 150, 400)
     assert "contaminated" in Path("out/report.html").read_text()
-    assert found["metrics"] == validated(NEW)[0]["metrics"] != found["contaminated_metrics"]
+    for name, unseen in validated(NEW)[0]["metrics"].items():
+        assert found["metrics"][name] == pytest.approx(unseen, abs=1e-9)
+    assert found["contaminated_metrics"]["auroc"] != found["metrics"]["auroc"]
 
 
 def test_later_visits_of_training_patients_are_left_out():
@@ -93,3 +97,24 @@ def test_without_fingerprints_overlap_is_not_checked():
     for model in ("clinic/1", "downloaded"):
         found, codes = validated(NEW, model=model)
         assert (codes, found["seen_in_training"]) == ({"overlap-not-checked"}, None)
+
+
+def test_ids_that_could_not_be_compared_are_reported():
+    renamed = NEW.drop(columns="patient").assign(chart=[f"P{k:05}" for k in range(550, 950)])
+    assert validated(renamed)[1] == {"overlap-not-checked"}
+    assert validated(renamed, "--id", "chart")[0]["rows"] == 350
+
+
+def test_a_models_prevalence_does_not_hide_that_it_is_wrong_here(no_figures):
+    rare = diarisk.train(clinic(600), "dm", model="logistic", prevalence=0.05, overrides=QUICK).version
+    assert validated(clinic(2000, 9), model=rare)[0]["metrics"]["observed_over_expected"]["low"] > 3
+    weighted = validated(clinic(2000, 9), "--prevalence", 0.05, model=rare)[0]["metrics"]
+    assert weighted["observed_over_expected"]["value"] == pytest.approx(1, abs=0.15)
+
+
+def test_a_datasets_own_missing_codes_apply():
+    Path("conf/data").mkdir(parents=True)
+    Path("conf/data/other.yaml").write_text("{path: coded.csv, target: dm, missing_codes: {bmi: [99]}}")
+    NEW.fillna({"bmi": 99}).to_csv("coded.csv", index=False)
+    succeed("validate", "clinic/1", "other", "--out", "coded")
+    assert results("coded")["metrics"] == validated(NEW)[0]["metrics"]

@@ -128,6 +128,12 @@ def _add_arguments(verbs: dict[str, argparse.ArgumentParser]) -> None:
         verbs[name].add_argument(
             "--where", action="append", metavar="CONDITION", help="such as 'age>=40'; may repeat"
         )
+        verbs[name].add_argument(
+            "--prevalence",
+            type=float,
+            metavar="SHARE",
+            help="weight a case-control cohort to this share of cases",
+        )
     verbs["rollback"].add_argument("name", metavar="NAME")
     verbs["predict"].add_argument("file", type=Path, metavar="FILE")
     verbs["predict"].add_argument(

@@ -77,7 +77,8 @@ def _label(model: Predictor) -> str:
 
 
 def _cohort(name: str, schema: Schema, results: dict[str, Any]) -> None:
-    disease = f"{schema.outcome.name} = {listing(schema.outcome.positive)}"
+    outcome = schema.outcome
+    disease = f"{outcome.name} = {listing(outcome.positive)}, against {listing(outcome.negative)}"
     print(f"{name}: {counted(results['rows'], 'row')}, {results['events']:,} with diabetes ({disease}).")
     print(f"Predictors: {listing(schema.names, 30)}.")
     for left in results["exclusions"]:
@@ -142,6 +143,10 @@ def validation(done: Validation) -> None:
     result = done.result
     print(f"{_label(done.model)} on {result.dataset}. {result.overlap}")
     _findings(finding for finding in result.findings if finding.message != result.overlap)
+    for left in result.exclusions:
+        print(f"Left out: {counted(left.rows, 'row')}, {left.cases:,} with diabetes ({left.reason}).")
+    if result.prevalence:
+        print(f"Rows are weighted to a prevalence of {result.prevalence:.1%}.")
     print(f"Left to judge by: {counted(result.rows, 'row')}, {result.events:,} with diabetes.")
     if result.columns:
         _metrics(result.columns)

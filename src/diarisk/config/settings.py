@@ -1,6 +1,5 @@
 """Every key of a study's config, with its type and default. docs/config.md describes them."""
 
-import json
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -66,21 +65,6 @@ class DataSettings:
             require(f"data.ranges.{name}", ends, len(ends) == 2 and ends[0] < ends[1], "[low, high]")
 
 
-def data_settings(base: DataSettings, changes: dict[str, Any]) -> DataSettings:
-    """Apply Python's keyword arguments. A single name stands for a list of one."""
-    known = vars(base)
-    for key in changes.keys() - known:
-        raise unknown("data setting", key, known)
-    lists = {key for key, value in known.items() if isinstance(value, list)} | {"subgroups"}
-    listed = {
-        key: [value] if isinstance(value, str) else list(value)
-        for key, value in changes.items()
-        if key in lists and value is not None
-    }
-    plain = json.loads(json.dumps(changes | listed, default=lambda value: value.tolist()))  # no NumPy types
-    return DataSettings(**known | plain)
-
-
 @dataclass
 class ValidationSettings:
     kind: str = "cv"
@@ -96,6 +80,9 @@ class ValidationSettings:
         require("validation.repeats", self.repeats, self.repeats >= 1, "1 or more")
         require("validation.test_share", self.test_share, 0 < self.test_share <= 0.5, "above 0, up to 0.5")
         require("validation.resamples", self.resamples, self.resamples >= 100, "100 or more")
+        for key, kind in (("folds", "cv"), ("test_share", "holdout"), ("column", "by_column")):
+            if self.kind != kind and getattr(self, key) != getattr(ValidationSettings, key):
+                raise DiariskError(f"validation.{key} has no effect without validation={kind}.")
         if self.kind == "by_column" and not self.column:
             raise DiariskError("Name the site or period column to leave out: validation.column=NAME.")
 

@@ -90,7 +90,13 @@ def _sample_size(cohort: Cohort) -> Iterator[Finding]:
             f"Only {sample.rarer_class} patients have the rarer outcome. Validation needs at least "
             f"{FEWEST_PER_CLASS} with diabetes and {FEWEST_PER_CLASS} without."
         )
-        yield Finding("too-few-to-validate", (), message, "Collect more patients, or widen data.where.")
+        remedy = "Collect more patients, or widen data.where."
+        if cohort.schema.id and sample.patients < len(sample):
+            remedy = (
+                f"Check that {cohort.schema.id} names the patient: {len(sample):,} rows share "
+                f"{sample.patients:,} ids."
+            )
+        yield Finding("too-few-to-validate", (), message, remedy)
         return
     parameters = sum(max(1, len(column.levels) - 1) for column in cohort.schema.columns)
     prevalence = float(sample.y.mean())

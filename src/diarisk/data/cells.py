@@ -11,11 +11,12 @@ import numpy as np
 import pandas as pd
 
 from diarisk.data.sample import Array
-from diarisk.errors import unknown
+from diarisk.errors import DiariskError, unknown
 
-BLANK = frozenset({"", "?", ".", "nan", "null", "#n/a"})
+_SHEET_ERRORS = {"#n/a", "#null!", "#div/0!", "#value!", "#num!", "#ref!", "#name?"}
+BLANK = frozenset({"", "?", ".", "nan", "null", *_SHEET_ERRORS})
 # These name a category as well as they mark a gap ("medication: None"), so the column decides.
-NOT_AVAILABLE = BLANK | {"na", "n/a", "n.a.", "missing"}
+NOT_AVAILABLE = BLANK | {"na", "n/a", "n.a", "missing"}
 NO_NUMBER = NOT_AVAILABLE | {"none", "unknown", "-", "--", "–", "—"}
 YES = frozenset({"1", "true", "yes", "y"})
 NO = frozenset({"0", "false", "no", "n"})
@@ -30,9 +31,14 @@ def tidy(cell: object) -> str:
     return " ".join(str(cell).split())
 
 
+def _folded(cell: object) -> str:
+    text = unicodedata.normalize("NFKC", tidy(cell)).casefold().replace("−", "-")
+    return text[:-1] if text.endswith(".") and text[-2:-1].isalpha() else text
+
+
 def key(cell: object) -> str:
     """One spelling for cells that mean the same, such as ` Male` and `MALE`, or `1` and `1.0`."""
-    text = unicodedata.normalize("NFKC", tidy(cell)).casefold().replace("−", "-")
+    text = _folded(cell)
     if _NUMBER.fullmatch(text):
         digits = f"{Decimal(text):f}"
         return digits.rstrip("0").rstrip(".") if "." in digits else digits
@@ -51,13 +57,20 @@ def is_number(text: str) -> bool:
 
 def number(cell: object) -> float:
     """NaN for a missing value, and infinity for one that cannot be read."""
-    text = answer(cell) if isinstance(cell, bool | np.bool_) else tidy(cell).casefold().replace("−", "-")
+    if isinstance(cell, str) and _NUMBER.fullmatch(cell):
+        return float(cell)
+    text = answer(cell) if isinstance(cell, bool | np.bool_) else _folded(cell)
     return float(text) if is_number(text) else np.nan if text in NO_NUMBER else np.inf
 
 
 def each(cells: pd.Series, meaning: Callable[[Any], object], missing: object) -> Array:
     """Apply `meaning` to a column, once for each distinct value."""
-    codes, distinct = cells.array.factorize()
+    try:
+        codes, distinct = cells.array.factorize()
+    except (TypeError, NotImplementedError) as error:
+        raise DiariskError(
+            f"{cells.name} holds lists or other nested values. Leave it out of the table."
+        ) from error
     dtype = object if isinstance(missing, str) else None
     return np.asarray(np.array([*map(meaning, distinct.tolist()), missing], dtype=dtype)[codes])
 

@@ -12,9 +12,9 @@ from diarisk.data.cells import find
 from diarisk.data.column import Column
 from diarisk.data.findings import Finding
 from diarisk.data.flow import Exclusion, Flow
+from diarisk.data.layout import with_clean_names
 from diarisk.data.outcome import Outcome
-from diarisk.data.patients import find_patients, id_column, patient_ids
-from diarisk.data.reader import with_clean_names
+from diarisk.data.patients import find_patients, has_repeats, id_column, patient_ids
 from diarisk.data.repeats import cell_prints
 from diarisk.data.roles import assign_roles, describe, missing_codes, read_strictly
 from diarisk.data.sample import Array, Sample
@@ -56,9 +56,9 @@ def build_cohort(table: pd.DataFrame, settings: DataSettings, required: str | No
         )
     target = find(settings.target, table.columns, "data.target")
     named_id = find(settings.id, table.columns, "data.id") if settings.id else None
-    codes = missing_codes(table, settings).get(target, ())
-    outcome = Outcome.of(table[target], settings.positive, settings.outcome, codes)
-    flow = Flow(table, outcome.read(table[target]), settings.where)
+    codes = missing_codes(table, settings)
+    outcome = Outcome.of(table[target], settings.positive, settings.outcome, codes.get(target, ()))
+    flow = Flow(table, outcome.read(table[target]), settings.where, codes)
 
     roles = assign_roles(flow.table, settings, {target, named_id or target})
     columns = describe(flow.table, settings, roles)
@@ -67,9 +67,9 @@ def build_cohort(table: pd.DataFrame, settings: DataSettings, required: str | No
     values = np.column_stack([read_strictly(column, flow.table[column.name]) for column in columns])
     findings = [*roles.findings, *_blank_out_of_range(columns, values)]
 
-    id_name = named_id or id_column(roles.kinds)
+    id_name = named_id or id_column(flow.table, roles.kinds)
     ids = patient_ids(flow.table[id_name]) if id_name else None
-    if ids is not None and not named_id and pd.Index(ids[ids != ""]).has_duplicates:
+    if ids is not None and not named_id and has_repeats(ids):
         message = f"{id_name} looks like a patient id and repeats, so rows that share it are kept together."
         findings.append(Finding("undeclared-patient-id", (str(id_name),), message, f"Set data.id={id_name}."))
     patients = find_patients(flow.table[roles.describing or roles.predictors], flow.y, ids, settings.repeats)

@@ -111,6 +111,8 @@ def _code_book(
     keys = [cell.key(level) for level in levels]
     spelling = cell.answer if set(keys) <= cell.YES | cell.NO | cell.NOT_AVAILABLE else cell.key
     codes = dict.fromkeys(cell.NO_NUMBER if all(map(cell.is_number, keys)) else cell.NOT_AVAILABLE, np.nan)
+    if len(keys) == 1 and keys[0] in cell.YES:  # a box that was ticked or left blank
+        codes["0"] = np.nan
     codes |= {spelling(level): float(code) for code, level in enumerate(levels)}
     return spelling, codes | dict.fromkeys(map(spelling, missing_codes), np.nan)
 

@@ -2,14 +2,16 @@
 
 import operator
 import re
+from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
 
-from diarisk.data.cells import BLANK, NOT_AVAILABLE, answer, each, find, number, numbers, years
+from diarisk.data.cells import BLANK, NOT_AVAILABLE, answer, each, find, key, number, numbers, years
 from diarisk.data.sample import Array
 from diarisk.errors import DiariskError, listing
 
+Codes = Mapping[str, tuple[str, ...]]
 _ORDER = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}
 _CONDITION = re.compile(r"(.+?)\s*(>=|<=|!=|==|=|>|<)\s*(.+)")
 
@@ -18,12 +20,14 @@ def is_condition(text: str) -> bool:
     return _CONDITION.fullmatch(text) is not None
 
 
-def meets(table: pd.DataFrame, condition: str, setting: str) -> Array:
+def meets(table: pd.DataFrame, condition: str, setting: str, codes: Codes) -> Array:
     """1 where a row meets the condition, 0 where it does not, and NaN where its value is missing."""
     if not (parts := _CONDITION.fullmatch(condition)):
         raise DiariskError(f"{setting} cannot use {condition!r}. Write it like age>=40 or site=Leeds|York.")
     name, sign, wanted = parts.groups()
     cells = table[find(name, table.columns, setting)]
+    if cells.name in codes:
+        cells = cells.astype(object).mask(np.isin(each(cells, key, ""), codes[str(cells.name)]))
     if sign in _ORDER:
         read = numbers if np.isfinite(number(wanted)) else years
         values, limit = read(cells), read(pd.Series([wanted]))[0]

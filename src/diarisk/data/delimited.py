@@ -1,4 +1,4 @@
-"""Delimited text: its separator and its decimal mark."""
+"""Delimited text: its separator, and its cells."""
 
 import csv
 import io
@@ -8,15 +8,10 @@ from itertools import islice
 
 import pandas as pd
 
+from diarisk.data.layout import too_many_cells
 from diarisk.errors import DiariskError
 
 SEPARATORS = "\t;|,"
-_GROUPED = {
-    mark: re.compile(rf"[+-]?[1-9]\d{{0,2}}([{gap} \xa0\u202f'’]\d{{3}})+([{mark}]\d+)?")
-    for mark, gap in (".,", ",.")
-}
-_PLAIN = {mark: re.compile(rf"[+-]?\d*[{mark}]\d+([eE][+-]?\d+)?") for mark in ".,"}
-_OTHER = {".": ",", ",": "."}
 
 
 def grid(text: str, max_columns: int) -> pd.DataFrame:
@@ -47,14 +42,24 @@ def grid(text: str, max_columns: int) -> pd.DataFrame:
         if long := re.search(r"in line (\d+), saw", str(error)):
             raise too_many_cells(int(long[1]) - 1) from error
         raise DiariskError("a quotation mark is opened and never closed") from error
-    return cells.iloc[1:]
+    cells = cells.iloc[1:]
+    rows = text.removesuffix("\n").split("\n")
+    if len(rows) != len(cells):
+        _refuse_swallowed_rows(cells, separator)
+        return cells
+    return cells[[bool(row.strip()) for row in rows]]
 
 
-def too_many_cells(row: int) -> DiariskError:
-    return DiariskError(
-        f"row {row} has more cells than the header has names. Name every column, and put quotation "
-        "marks round any value that holds the separator"
-    )
+def _refuse_swallowed_rows(cells: pd.DataFrame, separator: str) -> None:
+    """Two stray quotation marks make one cell of all the rows between them."""
+    gaps = max(2, cells.shape[1] - 2)  # the grid has a spare column
+    for name in cells:
+        for cell in cells[name].unique():
+            if "\n" in cell and cell.count(separator) >= gaps * len(re.findall("\n+", cell)):
+                row = cells.index[cells[name] == cell][0]
+                raise DiariskError(
+                    f"a stray quotation mark in row {row} swallows the rows after it. Remove it"
+                )
 
 
 def _layout(lines: list[str], separator: str) -> tuple[float, int]:
@@ -64,50 +69,3 @@ def _layout(lines: list[str], separator: str) -> tuple[float, int]:
     # Commas also mark decimals and punctuate text, so another separator wins a near tie.
     fit = max(split.values(), default=0) * 0.5 + split.total() * 0.5
     return fit * (0.8 if separator == "," else 1), max(widths)
-
-
-def with_decimal_points(table: pd.DataFrame) -> pd.DataFrame:
-    """Rewrite numbers such as `33,6` and `1.234,5` with a point and no grouping.
-
-    `1,234` can be read two ways. The other numbers of its column decide, then those of the table.
-    If none does, it is left as typed, and is later reported as unreadable.
-    """
-    marked = {name: _marked(table[name]) for name in table}
-    shown = {name: {_sure_mark(cell) for cell in cells} - {""} for name, cells in marked.items()}
-    in_table = set().union(*shown.values())
-    table = table.copy(deep=False)
-    for name, cells in marked.items():
-        marks = shown[name] or in_table
-        usual = next(iter(marks)) if len(marks) == 1 else ""
-        changes = {cell: new for cell in cells if (new := _rewrite(cell, _sure_mark(cell) or usual)) != cell}
-        if changes:
-            column = table[name].astype(object)
-            table[name] = column.map(changes).fillna(column)
-    return table
-
-
-def _marked(cells: pd.Series) -> list[str]:
-    """The distinct cells that look like numbers with marks in them, if the column is one of numbers."""
-    if cells.dtype.kind != "O":
-        return []
-    texts = pd.Series([cell for cell in cells.dropna().unique().tolist() if isinstance(cell, str)], dtype=str)
-    texts = texts[texts.str.fullmatch("\\s*[+-]?[\\d.,'’ \xa0\u202f]*\\d([eE][+-]?\\d+)?\\s*")]
-    plain = texts.str.fullmatch(r"\s*[+-]?(\d+|\d*\.(\d{1,2}|\d{4,})|0\.\d+)\s*")
-    return [*texts[~plain], *texts[plain & texts.str.contains(".", regex=False)][:1]]
-
-
-def _reads_with(cell: str, mark: str) -> bool:
-    return bool(_PLAIN[mark].fullmatch(cell.strip()) or _GROUPED[mark].fullmatch(cell.strip()))
-
-
-def _sure_mark(cell: str) -> str:
-    marks = [mark for mark in ".," if _reads_with(cell, mark)]
-    return marks[0] if len(marks) == 1 else ""
-
-
-def _rewrite(cell: str, mark: str) -> str:
-    if not mark:
-        return re.sub(r"[\s'’]", "", cell) if "," not in cell and _reads_with(cell, ".") else cell
-    if not _reads_with(cell, mark):
-        return cell
-    return re.sub(rf"[{_OTHER[mark]}\s'’]", "", cell).replace(",", ".")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from diarisk.data.conditions import meets
+from diarisk.data.conditions import Codes, meets
 from diarisk.data.sample import Array
 from diarisk.errors import DiariskError
 
@@ -29,11 +29,11 @@ class Exclusion:
 class Flow:
     """A table and its outcomes as rows are left out. `positions` are the kept rows' places in the source."""
 
-    def __init__(self, table: pd.DataFrame, y: Array, where: list[str]) -> None:
+    def __init__(self, table: pd.DataFrame, y: Array, where: list[str], codes: Codes) -> None:
         self.table, self.y = table, y
         self.positions = np.arange(len(table))
         self.exclusions: list[Exclusion] = []
-        met = [meets(table, condition, "data.where") == 1 for condition in where]
+        met = [meets(table, condition, "data.where", codes) == 1 for condition in where]
         for condition, rows in zip(where, met, strict=True):
             self.exclude(~rows[self.positions], f"not {condition}")
         self.exclude(np.isnan(self.y), "no outcome")

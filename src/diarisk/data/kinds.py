@@ -65,13 +65,17 @@ def kind_of(name: str, cells: pd.Series) -> Kind:
     if len(counts) > 20 and np.mean([bool(_QUANTITY.fullmatch(text)) for text in texts]) > 0.5:
         return Kind.NUMBER  # such as "12 mg": reading it then fails, and says why
     wordy = np.mean([len(text.split()) for text in texts])
-    if len(counts) > max(present.sum() / 2, 5 if wordy >= 3 else 15) or (wordy >= 5 and len(counts) > 30):
-        return Kind.TEXT if wordy >= 2 else Kind.IDENTIFIER
+    one_offs = [text for text in counts.index[counts == 1][:500] if len(str(text).split()) >= 3]
+    if len(one_offs) >= max(5, len(counts) / 3) or (wordy >= 5 and len(counts) > 30):
+        return Kind.TEXT
+    if len(counts) > max(present.sum() / 2, 15) or _few_rows_each(counts.to_numpy()):
+        return Kind.TEXT if wordy >= 3 else Kind.IDENTIFIER
     return Kind.CATEGORY
 
 
 def _kind_of_numbers(name: str, values: Array) -> Kind:
-    distinct, rows = len(np.unique(values)), len(values)
+    levels, counts = np.unique(values, return_counts=True)
+    distinct, rows = len(levels), len(values)
     if rows and {"date", "dob", "datetime", "timestamp"} & set(words(name)) and np.median(values) > 3000:
         return Kind.DATE
     if not rows or (values % 1).any():
@@ -85,8 +89,16 @@ def _kind_of_numbers(name: str, values: Array) -> Kind:
         long_codes = values.min() >= 1e5 and len(str(int(values.min()))) == len(str(int(values.max())))
         if counting or (distinct >= 0.98 * rows and (ordered or long_codes or np.ptp(values) < 3 * rows)):
             return Kind.IDENTIFIER
+        gapless = distinct >= 100 and distinct > 0.98 * np.ptp(values)
+        if _few_rows_each(counts) and (gapless or (long_codes and (values % 10).any())):
+            return Kind.IDENTIFIER
     coded = words(name)[-1:] in (["id"], ["code"])
-    return Kind.CATEGORY if coded or set(np.unique(values)) in ({0, 1}, {1, 2}) else Kind.NUMBER
+    return Kind.CATEGORY if coded or set(levels) in ({0, 1}, {1, 2}) else Kind.NUMBER
+
+
+def _few_rows_each(counts: Array) -> bool:
+    """Many values, each on a handful of rows, as the ids of patients with several visits are."""
+    return bool(len(counts) >= 40 and counts.mean() <= 12 and counts.max() <= max(12, 0.05 * counts.sum()))
 
 
 def _named_as_identifier(name: str, distinct: int, rows: int) -> bool:

@@ -6,12 +6,13 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from diarisk.data.cells import NO_NUMBER, NOT_AVAILABLE, answer, each
+from diarisk.data.cells import NO_NUMBER, answer, each
 from diarisk.data.column import Column
 from diarisk.data.sample import Array
 from diarisk.errors import DiariskError, listing, unknown
 
-_NO_OUTCOME = NOT_AVAILABLE | (NO_NUMBER - {"none"})
+_UNANSWERED = {"not recorded", "not known", "not assessed", "not tested", "don't know", "refused", "pending"}
+_NO_OUTCOME = (NO_NUMBER - {"none"}) | _UNANSWERED
 _MOST_VALUES = 12
 
 
@@ -60,10 +61,10 @@ class Outcome:
 
     def read(self, cells: pd.Series) -> Array:
         """1 for disease, 0 for none and NaN where the outcome is not known."""
-        codes = dict.fromkeys([*_NO_OUTCOME, *map(answer, self.missing_codes)], np.nan)
-        codes |= dict.fromkeys(map(answer, self.negative), 0.0) | dict.fromkeys(
+        codes = dict.fromkeys(map(answer, self.negative), 0.0) | dict.fromkeys(
             map(answer, self.positive), 1.0
         )
+        codes |= dict.fromkeys([*_NO_OUTCOME, *map(answer, self.missing_codes)], np.nan)
         y = each(cells, lambda value: codes.get(answer(value), np.inf), np.nan)
         if np.isinf(y).any():
             raise DiariskError(

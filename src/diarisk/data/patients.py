@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from diarisk.data.cells import NO_NUMBER, answer, each, key, numbers
+from diarisk.data.cells import NO_NUMBER, answer, each, heading, key, numbers
 from diarisk.data.column import Column
 from diarisk.data.findings import Finding
 from diarisk.data.kinds import Kind, names_a_person
@@ -33,11 +33,19 @@ def patient_ids(cells: pd.Series) -> Array:
     return each(cells, lambda cell: "" if (text := key(cell)) in NO_NUMBER else text, "")
 
 
-def id_column(kinds: dict[str, Kind]) -> str | None:
-    """The column that is plainly a patient id, for a config that names none."""
-    return next(
-        (name for name, kind in kinds.items() if kind == Kind.IDENTIFIER and names_a_person(name)), None
+def id_column(table: pd.DataFrame, kinds: dict[str, Kind]) -> str | None:
+    """The likeliest patient id, for a config that names none: first any that repeats, as it could leak."""
+    repeats = {
+        name: has_repeats(patient_ids(table[name])) for name, kind in kinds.items() if kind == Kind.IDENTIFIER
+    }
+    likely = [name for name in repeats if repeats[name] or names_a_person(name)]
+    return max(
+        likely, key=lambda name: (repeats[name], names_a_person(name), heading(name) != "id"), default=None
     )
+
+
+def has_repeats(ids: Array) -> bool:
+    return bool(pd.Index(ids[ids != ""]).has_duplicates)
 
 
 def find_patients(described: pd.DataFrame, y: Array, ids: Array | None, policy: str) -> Patients:

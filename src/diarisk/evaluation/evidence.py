@@ -7,7 +7,9 @@ from typing import Self
 
 import numpy as np
 
+from diarisk.data.cells import heading
 from diarisk.data.cohort import Cohort
+from diarisk.data.patients import has_repeats
 from diarisk.data.repeats import Matches, cell_prints, digest, seen_before
 from diarisk.data.sample import Array
 from diarisk.data.schema import Schema
@@ -31,7 +33,8 @@ class Evidence:
         salt = secrets.token_hex(16)
         rows = cell_prints(cohort.schema.columns, cohort.sample.values, salt).sum(axis=1)
         ids = np.empty(0, dtype=object) if cohort.ids is None else cohort.ids[cohort.ids != ""]
-        if not cohort.settings.id and "1" in ids:  # an undeclared 1, 2, 3... starts again in every export
+        counter = not cohort.settings.id and heading(cohort.schema.id or "") == "id" and not has_repeats(ids)
+        if counter and "1" in ids:  # it starts again in every export
             ids = ids[:0]
         return cls(candidates, cohort.patients_hash, salt, np.unique(rows), np.unique(_id_prints(ids, salt)))
 

@@ -1,7 +1,8 @@
 """Judging a frozen model on another cohort, without being fooled by rows that it was trained on."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,7 @@ from diarisk.config.settings import DataSettings
 from diarisk.data.audit import FEWEST_PER_CLASS
 from diarisk.data.cells import find, heading
 from diarisk.data.cohort import content_hash
+from diarisk.data.column import Column
 from diarisk.data.findings import Finding
 from diarisk.data.flow import Exclusion, Flow
 from diarisk.data.outcome import Outcome
@@ -22,19 +24,13 @@ from diarisk.errors import counted, listing
 from diarisk.evaluation.bootstrap import Metrics, estimate
 from diarisk.evaluation.evaluation import Evaluation, evaluate
 from diarisk.evaluation.evidence import Evidence
+from diarisk.evaluation.overlap import Overlap, overlap
 from diarisk.evaluation.predictions import Predictions
 from diarisk.evaluation.shift import LARGE_SHIFT, shifts
 from diarisk.evaluation.significance import Estimate, wilson
 from diarisk.evaluation.subgroups import subgroup_labels
 
-
-@dataclass(frozen=True, eq=False)
-class Overlap:
-    """`seen` marks the rows that the model cannot be judged on. `matching` is None if nothing was checked."""
-
-    matching: int | None
-    seen: Array
-    words: str
+Coded = TypeVar("Coded", Column, Outcome)
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,9 +49,11 @@ class OtherCohort:
     def data_hash(self) -> str:
         return content_hash(cell_prints(self.schema.columns, self.rows.values).sum(axis=1), self.flow.y)
 
-    def predictions(self, chosen: Array, threshold: float, prevalence: float | None) -> Predictions:
+    def predictions(self, chosen: Array, threshold: float) -> Predictions:
         y = self.flow.y[chosen].astype(int)
-        return Predictions.of(y, self.risk[chosen], threshold, self.patients.groups[chosen], prevalence)
+        return Predictions.of(
+            y, self.risk[chosen], threshold, self.patients.groups[chosen], self.settings.prevalence
+        )
 
     def enough(self, chosen: Array) -> bool:
         groups, y = self.patients.groups, self.flow.y
@@ -67,6 +65,7 @@ class External:
     """`evaluation` is on the unseen rows, and None if they are too few. `contaminated` is on all rows."""
 
     dataset: str
+    prevalence: float | None
     rows: int
     events: int
     exclusions: list[Exclusion]
@@ -97,57 +96,32 @@ def other_cohort(
     evidence: Evidence | None,
 ) -> OtherCohort:
     target = find(settings.target or schema.outcome.name, table.columns, "the outcome; name it with --target")
-    outcome = schema.outcome
-    if settings.target or settings.positive is not None:
-        known = heading(target) == heading(outcome.name) and settings.positive is None
-        codes = missing_codes(table, settings).get(target, ())
-        outcome = outcome if known else Outcome.of(table[target], settings.positive, outcome.meaning, codes)
-    flow = Flow(table, outcome.read(table[target]), settings.where)
-    rows = schema.conform(flow.table)
+    codes = {heading(name): found for name, found in missing_codes(table, settings).items()}
+    outcome = _with_codes(schema.outcome, codes.get(heading(target), ()))
+    if settings.positive is not None or heading(target) != heading(outcome.name):
+        outcome = Outcome.of(table[target], settings.positive, outcome.meaning, outcome.missing_codes)
+    columns = tuple(_with_codes(column, codes.get(heading(column.name), ())) for column in schema.columns)
+    codes |= {heading(column.name): column.missing_codes for column in columns}
+    by_name = {name: codes[heading(name)] for name in table.columns if codes.get(heading(name))}
+    flow = Flow(table, outcome.read(table[target]), settings.where, by_name)
+    rows = replace(schema, columns=columns).conform(flow.table)
 
     present = {heading(name): name for name in table.columns}
     named = find(settings.id, table.columns, "--id") if settings.id else present.get(heading(schema.id or ""))
     kinds = kinds_of(flow.table, {target, named or target})
-    ids = patient_ids(flow.table[name]) if (name := named or id_column(kinds)) else None
+    named = named or id_column(flow.table, kinds)
+    ids = patient_ids(flow.table[named]) if named else None
     patients = find_patients(flow.table[describing(kinds) or [target]], flow.y, ids, "once")
-    return OtherCohort(
-        settings, schema, flow, patients, rows, risks(rows), _overlap(schema, rows, ids, patients, evidence)
-    )
+    shared = overlap(schema, rows.values, ids, patients.groups, evidence)
+    return OtherCohort(settings, schema, flow, patients, rows, risks(rows), shared)
 
 
-def _overlap(
-    schema: Schema, rows: Conformed, ids: Array | None, patients: Patients, evidence: Evidence | None
-) -> Overlap:
-    total = len(rows.values)
-    if evidence is None:
-        return Overlap(
-            None,
-            np.zeros(total, dtype=bool),
-            "Overlap with training: not checked, as the training run's fingerprints are not in this store.",
-        )
-    matches = evidence.rows_seen(schema, rows.values)
-    shared = np.zeros(total, dtype=bool) if ids is None else evidence.ids_seen(ids)
-    seen = np.isin(patients.groups, patients.groups[shared | (matches.rows & matches.beyond_chance)])
-    if matches.beyond_chance:
-        words = (
-            f"{matches.count:,} of {total:,} rows were seen in training; chance explains about "
-            f"{matches.expected:,.0f}."
-        )
-    else:
-        words = (
-            f"{matches.count:,} of {total:,} rows match a training "
-            f"row{', which chance explains' * bool(matches.count)}."
-        )
-    return Overlap(
-        matches.count,
-        seen,
-        words + f" {counted(shared.sum(), 'row')} have the id of a training patient." * bool(shared.any()),
-    )
+def _with_codes(part: Coded, codes: tuple[str, ...]) -> Coded:
+    """A dataset's own codes for missing count as well as the model's."""
+    return replace(part, missing_codes=(*part.missing_codes, *codes))
 
 
-def validate_externally(
-    dataset: str, cohort: OtherCohort, threshold: float, prevalence: float | None
-) -> External:
+def validate_externally(dataset: str, cohort: OtherCohort, threshold: float) -> External:
     overlap, usable, copies = cohort.overlap, cohort.rows.usable, cohort.patients.copies
     flow, y, exclusions = cohort.flow, cohort.flow.y, list(cohort.flow.exclusions)
     kept = np.ones(len(y), dtype=bool)
@@ -163,10 +137,11 @@ def validate_externally(
     evaluation = None
     if cohort.enough(kept):
         labels = subgroup_labels(flow.table[kept], cohort.settings)
-        evaluation = evaluate({"model": [cohort.predictions(kept, threshold, prevalence)]}, labels)
+        evaluation = evaluate({"model": [cohort.predictions(kept, threshold)]}, labels)
     leaked = overlap.seen.any() and cohort.enough(usable)
     return External(
         dataset=dataset,
+        prevalence=cohort.settings.prevalence,
         rows=int(kept.sum()),
         events=int(y[kept].sum()),
         exclusions=exclusions,
@@ -175,7 +150,7 @@ def validate_externally(
         matching=overlap.matching,
         unscored=int((~usable).sum()),
         evaluation=evaluation,
-        contaminated=estimate([cohort.predictions(usable, threshold, prevalence)]) if leaked else None,
+        contaminated=estimate([cohort.predictions(usable, threshold)]) if leaked else None,
         sensitivity_with_unscored=wilson(
             float(y[kept & (cohort.risk >= threshold)].sum()), float(y[kept | unscored].sum())
         ),
@@ -185,9 +160,9 @@ def validate_externally(
 
 def _findings(cohort: OtherCohort, kept: Array, moved: pd.DataFrame) -> list[Finding]:
     overlap, usable, findings = cohort.overlap, cohort.rows.usable, []
-    if overlap.matching is None:
+    if not overlap.checked:
         findings.append(
-            Finding("overlap-not-checked", (), overlap.words, "Validate where the model was trained.")
+            Finding("overlap-not-checked", (), overlap.words, "Make sure that the cohorts share no patient.")
         )
     if overlap.seen.any():
         findings.append(

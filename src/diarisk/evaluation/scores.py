@@ -63,7 +63,7 @@ def point_scores(
 
 def _item(table: pd.DataFrame, data: DataSettings, source: str) -> Array:
     if is_condition(source):
-        return meets(table, source, "data.score_items")
+        return meets(table, source, "data.score_items", missing_codes(table, data))
     name = find(source, table.columns, "data.score_items")
     return read_strictly(Column(name, missing_codes=missing_codes(table, data).get(name, ())), table[name])
 

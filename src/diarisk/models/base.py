@@ -10,10 +10,11 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, logit
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from diarisk.data.column import Column
 from diarisk.data.kinds import Kind, kind_of
+from diarisk.data.layout import with_clean_names
 from diarisk.data.outcome import Outcome
 from diarisk.data.roles import read_strictly
 from diarisk.data.sample import Array, Sample
@@ -43,11 +44,12 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         groups : array, optional
             A patient id for each row. A patient's rows stay on one side of every inner split.
         """
-        table, labels = pd.DataFrame(X).rename(columns=str), pd.Series(np.asarray(y), name="y")
+        table, y = with_clean_names(pd.DataFrame(X)), column_or_1d(np.asarray(y))
+        labels = pd.Series(y, name="y")
         if len(labels) != len(table) or (groups is not None and len(groups) != len(table)):
             raise DiariskError("X, y and groups must have the same number of rows.")
         outcome = _read_outcome(labels)
-        self.classes_ = np.asarray(y)[[np.argmin(outcome), np.argmax(outcome)]]
+        self.classes_ = y[[np.argmin(outcome), np.argmax(outcome)]]
         self.columns_ = tuple(_column(name, table[name]) for name in table.columns)
         self.n_features_in_ = len(self.columns_)
         values = np.column_stack([read_strictly(column, table[column.name]) for column in self.columns_])
@@ -59,7 +61,9 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
     def _values(self, X: Any) -> Array:
         """Read new rows. A category that training did not see counts as missing."""
         check_is_fitted(self, "columns_")
-        table = pd.DataFrame(X).rename(columns=str)
+        table = pd.DataFrame(X)
+        if not isinstance(X, pd.DataFrame) and table.shape[1] != self.n_features_in_:
+            raise DiariskError(f"X has {table.shape[1]} columns, but training had {self.n_features_in_}.")
         values = read_columns(self.columns_, table)
         for column, read in zip(self.columns_, values.T, strict=True):
             if not column.levels and np.isinf(read).any():

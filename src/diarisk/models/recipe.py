@@ -58,6 +58,8 @@ class Composite(Model):
 
 def prevalence_shift(prevalence: float | None, y: Array) -> float:
     """What to add to log-odds that were learnt on `y`, for a population with another share of cases."""
+    if prevalence is not None and not 0 < prevalence < 1:
+        raise DiariskError(f"prevalence is {prevalence}, but it must be a share between 0 and 1.")
     return 0.0 if prevalence is None else float(logit(prevalence) - logit(y.mean()))
 
 
@@ -100,6 +102,8 @@ class Recipe(Composite):
             raise DiariskError(
                 f"Only {sample.rarer_class} training patients have the rarer outcome: too few to fit."
             )
+        if not isinstance(self.threshold, Rule):
+            raise DiariskError("threshold takes a rule of diarisk.models.thresholds, such as Fixed(0.3).")
         seed = self.random_state
         folds = stratified_folds(sample, self.folds, seed)
         steps = [seeded(step, seed) for step in (self.impute, self.select, self.balance) if step is not None]

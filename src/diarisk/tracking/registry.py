@@ -141,6 +141,8 @@ def crown(version: Version, replacing: Version | None, decision: str) -> None:
 
 def roll_back(name: str) -> tuple[Version, Version]:
     """The champion that was, and the one that is restored."""
+    if _NOT_IN_NAMES.search(name):
+        raise DiariskError("rollback takes a model's name alone, with no version or alias.")
     champion = find_version(name)
     if not (earlier := _earlier(champion)):
         raise DiariskError(f"{champion} is the first champion of {name}: there is none to go back to.")

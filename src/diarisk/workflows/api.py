@@ -1,16 +1,18 @@
 """`diarisk.train` and `diarisk.load`."""
 
+import json
 import os
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
+from pydantic import TypeAdapter, ValidationError
 
 from diarisk.config.compose import compose
 from diarisk.config.overrides import from_command_line, quoted
-from diarisk.config.settings import data_settings
-from diarisk.errors import DiariskError
+from diarisk.config.settings import DataSettings
+from diarisk.errors import DiariskError, unknown
 from diarisk.predictor import Predictor
 from diarisk.tracking import registry
 
@@ -59,9 +61,29 @@ def train(
     if not isinstance(frame, pd.DataFrame):
         raise DiariskError("Give a pandas DataFrame. For a file, use `diarisk train data.path=FILE`.")
     given = ["data=file", f"name={quoted(name)}", *([f"model={model}"] if model else [])]
-    settings = compose([*given, *from_command_line(overrides)])
+    settings = compose([*given, *from_command_line([overrides] if isinstance(overrides, str) else overrides)])
     data |= {"name": name, "target": target} | ({} if positive is None else {"positive": positive})
     settings = replace(
-        settings, data=data_settings(settings.data, data), out=os.fspath(out) if out else settings.out
+        settings, data=_changed(settings.data, data), out=os.fspath(out) if out else settings.out
     )
     return run(settings, frame)
+
+
+def _changed(base: DataSettings, changes: dict[str, Any]) -> DataSettings:
+    """Apply and check keyword arguments. A single name stands for a list of one."""
+    known = vars(base)
+    plain = json.loads(
+        json.dumps(changes, default=lambda value: value.tolist() if hasattr(value, "tolist") else list(value))
+    )
+    for key, value in plain.items():
+        if key not in known:
+            raise unknown("data setting", key, known)
+        if isinstance(value, str) and (isinstance(known[key], list) or key == "subgroups"):
+            plain[key] = [value]
+    try:
+        return TypeAdapter(DataSettings).validate_python(known | plain)
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise DiariskError(
+            f"{'.'.join(map(str, first['loc'])) or 'A setting'} is wrong: {first['msg']}"
+        ) from error

@@ -95,7 +95,7 @@ def external_rows(ran: Ran, dataset: str) -> list[Row]:
     )
     values = other.rows.values[other.rows.usable]
     theirs, ours = (cell_prints(schema.columns, part).sum(axis=1) for part in (values, sample.values))
-    blank = other.predictions(other.rows.usable, 0.5, None)
+    blank = other.predictions(other.rows.usable, 0.5)
     scores = cross_fit(build_model(ran.settings), sample, ran.protocol.folds, partial(_risks, values))
     every, unseen = [], []
     for k, (fold, (risk, threshold)) in enumerate(zip(ran.protocol.folds, scores, strict=True)):

@@ -12,7 +12,7 @@ from diarisk.data.audit import audit
 from diarisk.data.cells import find, heading
 from diarisk.data.cohort import Cohort, build_cohort
 from diarisk.data.findings import Finding, Severity
-from diarisk.data.reader import with_clean_names
+from diarisk.data.layout import with_clean_names
 from diarisk.data.sources import dataset_name, read_source
 from diarisk.errors import DiariskError
 from diarisk.files import write_json

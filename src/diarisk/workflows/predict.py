@@ -8,7 +8,8 @@ import pandas as pd
 
 from diarisk import progress
 from diarisk.data.cells import heading
-from diarisk.data.reader import read_table
+from diarisk.data.decimals import with_decimal_points
+from diarisk.data.reader import read_as_typed, without_empty_rows
 from diarisk.data.writer import check_format, write_table
 from diarisk.errors import DiariskError
 from diarisk.explain.overview import example
@@ -37,7 +38,13 @@ def predict(model: str, file: Path, out: Path | None, explain: bool, sheet: str 
         writable_folder(out.parent)
         if out.exists() and file.exists() and out.samefile(file):
             raise DiariskError(f"{out} is the input, which is never overwritten. Give --out another name.")
-    table, predictor = read_table(file, sheet), load(model)
+    typed, predictor = read_as_typed(file, sheet), load(model)
+    predictors = set(map(heading, predictor.schema.names))
+    others = [name for name in typed.columns if heading(name) not in predictors]
+    if others:  # with no other column, a row's place is all that says whose it is
+        typed = without_empty_rows(typed)
+    table = with_decimal_points(typed)
+    table[others] = typed[others]
     added, approximate, figures = predictor.predict(table), False, None
     if explain:
         explained, approximate = _explained(predictor, table)

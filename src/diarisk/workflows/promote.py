@@ -103,7 +103,7 @@ def _checks_on(
     checks = [
         Check(
             f"Unseen by {one}",
-            cohort.overlap.matching is not None and not cohort.overlap.seen.any(),
+            cohort.overlap.checked and not cohort.overlap.seen.any(),
             cohort.overlap.words,
             "no overlap beyond chance",
         )
@@ -126,9 +126,7 @@ def _checks_on(
         )
     )
     if all(check.passed for check in checks):
-        scored: list[Predictions] = [
-            cohort.predictions(common, predictor.threshold, card.prevalence) for cohort in cohorts
-        ]
+        scored: list[Predictions] = [cohort.predictions(common, predictor.threshold) for cohort in cohorts]
         checks += own_checks(estimate(scored[:1]), card.sensitivity_target, gate)
         if champion:
             checks.append(

@@ -1,13 +1,13 @@
 """`diarisk validate`: a frozen model on another cohort."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from diarisk.config.compose import compose, options
-from diarisk.config.settings import DataSettings, data_settings
+from diarisk.config.settings import DataSettings
 from diarisk.data.sources import dataset_name, read_source
 from diarisk.errors import DiariskError, listing
 from diarisk.evaluation.evidence import Evidence
@@ -39,8 +39,8 @@ def source_of(source: str, changes: dict[str, Any]) -> tuple[DataSettings, pd.Da
         settings = compose([f"data={source}"]).data
     else:
         raise DiariskError(f"{source} is neither a file nor a dataset. The datasets: {listing(datasets)}.")
-    given = {key: value for key, value in changes.items() if value}
-    settings = data_settings(settings, given | {"where": [*settings.where, *given.get("where", [])]})
+    given = {key: value for key, value in changes.items() if value is not None}
+    settings = replace(settings, where=[*settings.where, *given.pop("where", [])], **given)
     return settings, read_source(settings)
 
 
@@ -57,7 +57,7 @@ def validate(model: str, source: str, out: Path | None, changes: dict[str, Any])
     out = output_folder(out, predictor.card.name, "validate")
     dataset = dataset_name(settings)
     with running(create_run(store, f"{predictor.label} on {dataset}", "validate")) as run:
-        result = validate_externally(dataset, cohort, predictor.threshold, predictor.card.prevalence)
+        result = validate_externally(dataset, cohort, predictor.threshold)
         _record(run, predictor, result, out)
         run.log_data(dataset, cohort.data_hash, "validation")
         if not is_folder(model):
