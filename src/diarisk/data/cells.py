@@ -57,8 +57,6 @@ def is_number(text: str) -> bool:
 
 def number(cell: object) -> float:
     """NaN for a missing value, and infinity for one that cannot be read."""
-    if isinstance(cell, str) and _NUMBER.fullmatch(cell):
-        return float(cell)
     text = answer(cell) if isinstance(cell, bool | np.bool_) else _folded(cell)
     return float(text) if is_number(text) else np.nan if text in NO_NUMBER else np.inf
 
@@ -78,7 +76,14 @@ def each(cells: pd.Series, meaning: Callable[[Any], object], missing: object) ->
 def numbers(cells: pd.Series) -> Array:
     if cells.dtype.kind in "biuf":
         return np.array(cells.array, dtype=float)
-    return each(cells, number, np.nan)
+    if not isinstance(cells.dtype, pd.StringDtype):
+        return each(cells, number, np.nan)
+    # Arrow converts the plain numbers, of which a large file has millions.
+    codes, distinct = cells.factorize()
+    plain, values = np.asarray(distinct.str.fullmatch(_NUMBER.pattern)), np.empty(len(distinct))
+    values[plain] = distinct[plain].astype("string[pyarrow]").astype("float64[pyarrow]")
+    values[~plain] = list(map(number, distinct[~plain].tolist()))
+    return np.append(values, np.nan)[codes]
 
 
 def years(cells: pd.Series) -> Array:

@@ -13,41 +13,41 @@ def with_decimal_points(table: pd.DataFrame) -> pd.DataFrame:
     does, it is left as typed, and is later reported as unreadable. `1.234` is taken for thousands only
     where its own column has decimal commas, or whole numbers among a table's decimal commas.
     """
-    readings = {name: _readings(table[name]) for name in table if table[name].dtype.kind == "O"}
-    shown = {name: _sure_marks(found) for name, found in readings.items()}
-    in_table: set[str] = set().union(*shown.values())
     table = table.copy(deep=False)
-    for name, found in readings.items():
-        usual, either = shown[name] or in_table, found["."] & found[","]
-        has_comma, counts = found.cell.str.contains(","), bool(shown[name] or found.whole.any())
-        read_with_comma = (has_comma | counts) & (usual == {","})
-        as_comma = found[","] & (~either | read_with_comma)
-        as_point = found["."] & ~as_comma & ~(either & has_comma & (usual != {"."}))
-        plain = pd.concat([_plain(found.cell[as_comma], ","), _plain(found.cell[as_point], ".")])
-        if len(changed := plain[plain != found.cell[plain.index]]):
-            column = table[name].astype(object)
-            table[name] = (
-                column.map(changed.set_axis(pd.Index(found.cell[changed.index])))
-                .astype(object)
-                .fillna(column)
-            )
+    texts = {name: _text(table[name]) for name in table if table[name].dtype.kind == "O"}
+    if not any(text.str.contains(rf"\d[{_GAPS}]\d|,\d|\.\d+\.").any() for text in texts.values()):
+        return table
+    reads = {
+        name: {mark: text.str.fullmatch(_pattern(mark)) for mark in ".,"} for name, text in texts.items()
+    }
+    sure = {
+        name: {mark for mark in ".," if (read[mark] & ~read[_OTHER[mark]]).any()}
+        for name, read in reads.items()
+    }
+    in_table: set[str] = set().union(*sure.values())
+    for name, text in texts.items():
+        point, comma, usual = reads[name]["."], reads[name][","], sure[name] or in_table
+        has_comma = text.str.contains(",", regex=False)
+        counts = bool(sure[name] or text.str.fullmatch(r"\s*\d+\s*").any())
+        as_comma = comma & (~point | ((has_comma | counts) & (usual == {","})))
+        as_point = point & ~as_comma & ~(comma & has_comma & (usual != {"."}))
+        for rows, mark in ((as_comma, ","), (as_point, ".")):
+            if rows.any():
+                cells = table[name] if table[name].dtype == text.dtype else table[name].astype(object)
+                table[name] = cells.mask(rows, _plain(text, mark))
     return table
 
 
-def _readings(cells: pd.Series) -> pd.DataFrame:
-    """For each distinct text: whether it is a number with each decimal mark, or a bare whole number."""
-    texts = pd.Series([cell for cell in cells.unique().tolist() if isinstance(cell, str)], dtype=str)
-    found = {mark: texts.str.fullmatch(_pattern(mark)) for mark in ".,"}
-    return pd.DataFrame({"cell": texts, "whole": texts.str.fullmatch(r"\s*[+-]?\d+\s*"), **found})
+def _text(cells: pd.Series) -> pd.Series:
+    """The cells that are text. A spreadsheet's true numbers need no rewriting, and say nothing of marks."""
+    if isinstance(cells.dtype, pd.StringDtype):
+        return cells.fillna("")
+    return pd.Series([cell if isinstance(cell, str) else "" for cell in cells], index=cells.index, dtype=str)
 
 
 def _pattern(mark: str) -> str:
     grouped = rf"[1-9]\d{{0,2}}([{_OTHER[mark]}{_GAPS}]\d{{3}})+([{mark}]\d+)?"
     return rf"\s*[+-]?(\d*[{mark}]\d+([eE][+-]?\d+)?|{grouped})\s*"
-
-
-def _sure_marks(found: pd.DataFrame) -> set[str]:
-    return {mark for mark in ".," if (found[mark] & ~found[_OTHER[mark]]).any()}
 
 
 def _plain(texts: pd.Series, mark: str) -> pd.Series:

@@ -32,7 +32,7 @@ def grid(text: str, max_columns: int) -> pd.DataFrame:
             io.BytesIO(f"{separator * width}\n{text}".encode()),
             sep=separator,
             header=None,
-            dtype="category",
+            dtype=str,
             na_filter=False,
             skip_blank_lines=False,
             skipinitialspace=True,
@@ -53,10 +53,9 @@ def grid(text: str, max_columns: int) -> pd.DataFrame:
 def _refuse_swallowed_rows(cells: pd.DataFrame, separator: str) -> None:
     """Two stray quotation marks make one cell of all the rows between them."""
     gaps = max(2, cells.shape[1] - 2)  # the grid has a spare column
-    for name in cells:
-        for cell in cells[name].unique():
-            if "\n" in cell and cell.count(separator) >= gaps * len(re.findall("\n+", cell)):
-                row = cells.index[cells[name] == cell][0]
+    for _, column in cells.items():
+        for row, cell in column[column.str.contains("\n", regex=False)].items():
+            if cell.count(separator) >= gaps * len(re.findall("\n+", cell)):
                 raise DiariskError(
                     f"a stray quotation mark in row {row} swallows the rows after it. Remove it"
                 )

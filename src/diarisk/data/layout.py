@@ -29,6 +29,8 @@ def filled_cells(cells: pd.DataFrame) -> Array:
     for j, (_, column) in enumerate(cells.items()):
         if column.dtype.kind != "O":
             filled[:, j] = column.notna()
+        elif isinstance(column.dtype, pd.StringDtype):
+            filled[:, j] = column.str.strip().str.len().fillna(0) > 0
         else:
             filled[:, j] = each(column, lambda cell: bool(str(cell).strip()), False)
     return filled

@@ -37,7 +37,6 @@ _STYLE: Any = {
     "axes.spines.right": False,
     "axes.titlesize": 9.5,
     "legend.frameon": False,
-    "pdf.fonttype": 42,
     "text.parse_math": False,  # a column's name is text, dollar signs and all
 }
 
