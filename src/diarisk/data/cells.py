@@ -79,11 +79,12 @@ def numbers(cells: pd.Series) -> Array:
     if not isinstance(cells.dtype, pd.StringDtype):
         return each(cells, number, np.nan)
     # Arrow converts the plain numbers, of which a large file has millions.
-    codes, distinct = cells.factorize()
-    plain, values = np.asarray(distinct.str.fullmatch(_NUMBER.pattern)), np.empty(len(distinct))
-    values[plain] = distinct[plain].astype("string[pyarrow]").astype("float64[pyarrow]")
+    codes, found = cells.array.factorize()
+    distinct = pd.Series(found, dtype="string[pyarrow]")
+    plain, values = distinct.str.fullmatch(_NUMBER.pattern).to_numpy(dtype=bool), np.empty(len(distinct))
+    values[plain] = distinct[plain].astype("float64[pyarrow]").to_numpy()
     values[~plain] = list(map(number, distinct[~plain].tolist()))
-    return np.append(values, np.nan)[codes]
+    return np.append(values, np.nan).take(codes)
 
 
 def years(cells: pd.Series) -> Array:

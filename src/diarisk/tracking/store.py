@@ -115,7 +115,9 @@ def _experiment(client: "MlflowClient", artifacts: str | None) -> str:
 
     if client.get_experiment_by_name(EXPERIMENT) is None:
         try:
-            client.create_experiment(EXPERIMENT, artifacts)
+            client.create_experiment(
+                EXPERIMENT, artifacts, {"mlflow.experimentKind": "custom_model_development"}
+            )
         except MlflowException as error:
             if error.error_code != "RESOURCE_ALREADY_EXISTS":  # else another machine was first
                 raise

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib import import_module
 
 import joblib
 
 from diarisk.config.settings import ComputeSettings
 from diarisk.errors import DiariskError
+from diarisk.models.crossfit import in_parallel
 from diarisk.tracking.servers import require_reachable
 
 
@@ -30,3 +32,23 @@ def workers(settings: ComputeSettings) -> Iterator[None]:
         ) from error
     with client, joblib.parallel_config(backend="dask", n_jobs=-1):
         yield
+
+
+@contextmanager
+def warming_up() -> Iterator[None]:
+    """Have the workers import their libraries while this process does something else."""
+    started = in_parallel([_import_libraries] * joblib.effective_n_jobs(None))
+    try:
+        yield
+    finally:
+        list(started)
+
+
+def _import_libraries() -> None:
+    for name in (
+        "diarisk.workflows.study",
+        "catboost",
+        "matplotlib.figure",
+        "matplotlib.backends.backend_pdf",
+    ):
+        import_module(name)

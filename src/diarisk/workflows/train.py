@@ -4,6 +4,7 @@ import platform
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -34,7 +35,7 @@ from diarisk.tracking.runs import Run, create_run, running, settle_killed_runs
 from diarisk.tracking.store import Store, open_store
 from diarisk.workflows.audit import Audited, audited
 from diarisk.workflows.building import build_model, method_in_words
-from diarisk.workflows.compute import workers
+from diarisk.workflows.compute import warming_up, workers
 from diarisk.workflows.outputs import evaluation_json, metrics_json, output_folder, published
 from diarisk.workflows.study import Work, conduct
 
@@ -63,7 +64,10 @@ def train(settings: Settings, table: pd.DataFrame | None = None) -> Study:
     out = output_folder(settings.out, found.name, "train")
     found.require_clear(out)
     with workers(settings.compute):
-        return train_audited(tidied_store(), settings, found, out)
+        with warming_up():
+            store = tidied_store()
+            import_module("skops.io")  # needed only at the end, when no other core would have work
+        return train_audited(store, settings, found, out)
 
 
 def tidied_store() -> Store:
