@@ -1,4 +1,4 @@
-"""Run the sections and write their tables into docs/benchmarks.md, each between its own markers."""
+"""Run the sections and write their tables into the docs, each between its own markers."""
 
 import argparse
 import importlib
@@ -13,6 +13,7 @@ SECTIONS = {
     "parts": "parts",
     "scale": "commands",
     "verbs": "commands",
+    "pitfalls": "pitfalls",
 }
 HERE = Path(__file__).parent
 
@@ -37,7 +38,7 @@ def main():
         section = getattr(importlib.import_module(f"benchmarks.{SECTIONS[name]}"), name)
         text = "\n".join(markdown(title, table) for title, table in section(options).items())
         print(f"{section.__doc__}\n\n{text}", flush=True)
-        page = HERE.parent / "docs/benchmarks.md"
+        page = HERE.parent / "docs" / ("pitfalls.md" if name == "pitfalls" else "benchmarks.md")
         before, _, after = re.split(rf"<!-- /?{name} -->", page.read_text(encoding="utf-8"))
         page.write_text(f"{before}<!-- {name} -->\n{text}<!-- /{name} -->{after}", encoding="utf-8")
 

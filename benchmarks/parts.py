@@ -43,7 +43,7 @@ def line(ours, theirs, note=""):
 
 
 def shapley(dataset, *overrides):
-    sample = cohort(dataset).sample
+    sample = cohort(dataset, *overrides).sample
     model = fitted(build_model(compose([f"data={dataset}", *overrides])), sample)
     rows, background = sample.values[:50], typical_rows(sample, 32)
     ours, found = timed(lambda: contributions(model, rows, background).values)
@@ -126,6 +126,9 @@ def parts(options):
     rows = {
         "SHAP, default ensemble, 17 columns, 50 rows": shapley("nhanes_labs"),
         "SHAP, symptom stack, 16 columns, 50 rows": shapley("early_stage", "experiment=symptom_stack"),
+        "SHAP, a stack on NHANES (age 70 up), 15 columns, 50 rows": shapley(
+            "nhanes_2017", "model=stack", "data.where=['age>=70']"
+        ),
         "MissForest on Pima": missforest(),
         "Genetic selection, 1,200 searches": genetic(),
         "Intervals, 1,000 rows": intervals(1000),

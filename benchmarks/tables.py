@@ -11,8 +11,8 @@ from diarisk.workflows.audit import audited
 TASKS = ("pima", "early_stage", "nhanes_mexican", "nhanes_undiagnosed", "nhanes_labs")
 
 
-def cohort(name):
-    return audited(compose([f"data={name}"])).cohort
+def cohort(name, *overrides):
+    return audited(compose([f"data={name}", *overrides])).cohort
 
 
 def task(name):

@@ -84,7 +84,7 @@ def numbers(cells: pd.Series) -> Array:
     plain, values = distinct.str.fullmatch(_NUMBER.pattern).to_numpy(dtype=bool), np.empty(len(distinct))
     values[plain] = distinct[plain].astype("float64[pyarrow]").to_numpy()
     values[~plain] = list(map(number, distinct[~plain].tolist()))
-    return np.append(values, np.nan).take(codes)
+    return np.asarray(np.append(values, np.nan)[codes])
 
 
 def years(cells: pd.Series) -> Array:

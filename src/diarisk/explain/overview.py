@@ -17,7 +17,7 @@ from diarisk.models.crossfit import in_parallel
 from diarisk.models.recipe import Composite
 
 _SHOWN = 4
-_CHUNK = 50
+_CHUNK = 25
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +54,7 @@ def overview(
     settings: ExplainSettings,
     seed: int,
 ) -> Overview:
-    most = settings.rows if has_closed_form(model) else min(settings.rows, max(10, 10_000 // len(columns)))
+    most = settings.rows if has_closed_form(model) else min(settings.rows, 100, max(10, 5000 // len(columns)))
     rows = values[np.random.default_rng(seed).permutation(len(values))[:most]]
     chunks = [rows[start : start + _CHUNK] for start in range(0, len(rows), _CHUNK)]
     parts = list(in_parallel([partial(contributions, model, chunk, background) for chunk in chunks]))

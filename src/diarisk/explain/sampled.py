@@ -10,7 +10,8 @@ from diarisk.explain.exact import coalitions
 
 MOST_ENUMERATED = 6
 _CELLS_AT_ONCE = 2**23
-_WALKS = 64
+_WALKS = 320
+_MOST_STEPS = 50_000
 Function = Callable[[Array], Array]
 
 
@@ -24,10 +25,12 @@ def enumerated(function: Function, rows: Array, background: Array) -> Array:
 def permuted(function: Function, rows: Array, background: Array) -> Array:
     """Approximate, but the values add up exactly, and a row's do not depend on the other rows.
 
-    Each background row walks to the explained row in its own random order, and in that order's reverse.
+    Each background row walks to the explained row in random orders of its own, and in their reverses.
+    Yes/no columns make mixtures repeat, which costs nothing, so they earn up to ten times the walks.
     """
-    rounds = -(-_WALKS // (2 * len(background)))
     width = rows.shape[1]
+    coarse = np.mean([len(np.unique(column)) <= 2 for column in background.T])
+    rounds = int(np.ceil(min(_WALKS * 10**coarse, _MOST_STEPS / width) / (2 * len(background))))
     place = np.random.default_rng(0).random((rounds * len(background), width)).argsort(axis=1)
     place = np.vstack([place, width - 1 - place])
     masks = place[:, None, :] < np.arange(width + 1)[:, None]

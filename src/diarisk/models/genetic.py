@@ -139,10 +139,14 @@ class GeneticSelector(Selector):
     def _breed(self, pool: Array, scores: Array, width: int, rng: np.random.Generator) -> Array:
         searches, size, genes = pool.shape
         weights = np.maximum(scores - 0.85 * scores.mean(axis=1, keepdims=True), 0) ** 2 + 1e-12
-        children = rng.multinomial(size, weights / weights.sum(axis=1, keepdims=True))
-        parents = rng.permuted(
-            np.repeat(np.arange(searches * size), children.ravel()).reshape(-1, size), axis=1
+        edges = (np.cumsum(weights, axis=1) / weights.sum(axis=1, keepdims=True)).astype(np.float32)
+        draws, passed = (
+            rng.random((size, searches), dtype=np.float32),
+            np.zeros((size, searches), dtype=np.int16),
         )
+        for edge in np.ascontiguousarray(edges.T[:-1]):
+            passed += draws >= edge
+        parents = passed.T + size * np.arange(searches)[:, None]
         pool = pool.reshape(-1, genes).take(parents, axis=0)
         pairs = size // 4  # half of them are crossed
         first, second = pool[:, size - 2 * pairs : size - pairs], pool[:, size - pairs :]

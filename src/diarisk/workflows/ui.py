@@ -29,7 +29,11 @@ def ui_command(port: int) -> tuple[list[str], dict[str, str]]:
         "1",
     ]
     settings = {"MLFLOW_BACKEND_STORE_URI": store.uri, "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
-    settings |= {"PYTHONWARNINGS": "ignore", "MLFLOW_LOGGING_LEVEL": "CRITICAL"}
+    settings |= {
+        "PYTHONWARNINGS": "ignore",
+        "MLFLOW_LOGGING_LEVEL": "CRITICAL",
+        "MLFLOW_ENABLE_AI_GATEWAY": "false",
+    }
     return [*command, "--no-serve-artifacts", "--uvicorn-opts", "--log-level warning"], {
         **os.environ,
         **settings,
