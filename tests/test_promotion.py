@@ -84,3 +84,9 @@ def test_the_gate_is_config():
     Path("conf").mkdir()
     Path("conf/gate.yaml").write_text("auroc_low_above: 0.99")
     assert command("promote", "clinic/2").code == 1
+
+
+def test_an_accepted_giveaway_needs_a_reason():
+    table = clinic()
+    version = train(table.assign(treated=table.dm), accept="treated", name="given")
+    assert "FAIL   Audit" in command("promote", version).out

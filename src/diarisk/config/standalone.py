@@ -10,6 +10,7 @@ from diarisk.config.settings import require
 class GateSettings:
     """What a model must show to become the champion."""
 
+    refuse_findings: list[str] = field(default_factory=lambda: ["accepted-giveaway"])
     auroc_low_above: float = 0.5
     calibration_slope: list[float] = field(default_factory=lambda: [0.7, 1.3])
     observed_over_expected: list[float] = field(default_factory=lambda: [0.8, 1.25])

@@ -156,7 +156,7 @@ class GeneticSelector(Selector):
             rng.integers(size * genes, size=(searches, size)) + np.arange(searches)[:, None] * size * genes
         )
         pool.put(places, rng.integers(width, size=places.shape, dtype=np.int16))
-        return pool
+        return np.asarray(pool)
 
     def _eliminate(self, margin: Array, prefixes: dict[tuple[int, ...], float]) -> tuple[int, ...]:
         """From every prefix near the best, drop one predictor at a time while the score stays near it."""

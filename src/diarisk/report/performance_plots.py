@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-def drawings(evaluation: Evaluation, threshold: float) -> dict[str, Drawing]:
+def drawings(evaluation: Evaluation, threshold: float, leaky: bool = False) -> dict[str, Drawing]:
     curves, metrics = evaluation.curves, evaluation.metrics
     found: dict[str, Drawing] = {
         "roc": partial(roc, curves, metrics),
@@ -35,7 +35,12 @@ def drawings(evaluation: Evaluation, threshold: float) -> dict[str, Drawing]:
         )
     if judged := [group for group in evaluation.subgroups if group.metrics][:40]:
         found["subgroups"] = partial(subgroups, judged, metrics)
-    return found
+    return {name: partial(_labelled_leaky, drawing) for name, drawing in found.items()} if leaky else found
+
+
+def _labelled_leaky(drawing: Drawing, figure: Figure) -> None:
+    drawing(figure)
+    figure.supxlabel("Leaky protocol: copies of a row crossed the split", color=RED, fontsize=9)
 
 
 def roc(curves: Curves, metrics: Metrics, figure: Figure) -> None:

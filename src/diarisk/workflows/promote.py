@@ -7,8 +7,8 @@ import numpy as np
 
 from diarisk.config.compose import read_file
 from diarisk.config.standalone import GateSettings
-from diarisk.data.findings import SEVERITIES, Severity
-from diarisk.errors import DiariskError
+from diarisk.data.findings import SEVERITIES
+from diarisk.errors import DiariskError, listing, unknown
 from diarisk.evaluation.bootstrap import estimate
 from diarisk.evaluation.comparison import compare
 from diarisk.evaluation.gate import Check, champion_check, own_checks
@@ -36,14 +36,16 @@ def promote(
     if force is not None and not force.strip():
         raise DiariskError("--force needs a reason, which is stored with the version.")
     gate, version = read_file("gate", GateSettings), find_version(model)
+    for code in set(gate.refuse_findings) - set(SEVERITIES):
+        raise unknown("finding (refuse_findings)", code, SEVERITIES)
     champion = champion_of(version.store, version.name)
     if str(champion) == str(version):
         return Decision(True, f"{version} is the champion already.", [])
     predictor = version.load()
     card = predictor.card
-    stops = [code for code in card.findings if SEVERITIES.get(code) == Severity.STOP]
+    stops = [code for code in card.findings if code in gate.refuse_findings]
     checks = [
-        Check("Audit", not stops, ", ".join(stops) or "no stopping finding", "no stopping finding"),
+        Check("Audit", not stops, ", ".join(stops) or "none of these", f"no {listing(gate.refuse_findings)}"),
         Check(
             _NEVER_FORCED,
             not card.leaky,

@@ -66,7 +66,7 @@ def conduct(settings: Settings, audited: Audited, beaten: Sequence[Predictions] 
     split = min(labels.values(), key=lambda found: len(found.names), default=None)
     pictures = render(
         cohort_plots.drawings(sample, columns, explained.whole.ranking, split, model)
-        | performance_plots.drawings(evaluation, model.threshold_)
+        | performance_plots.drawings(evaluation, model.threshold_, cohort.leaky)
         | explanation_plots.drawings(explained, columns)
     )
     return Work(protocol, model, background, labels, evaluation, explained, diagnostics, pictures)
