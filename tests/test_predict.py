@@ -99,6 +99,13 @@ def test_one_patient_is_explained_and_drawn():
     assert {path.stem for path in Path("outputs").rglob("*.png")} == {"force", "lime", "waterfall"}
 
 
+def test_a_long_file_is_explained_row_for_row():
+    rows = [f"{30 + i % 40},{22 + i % 13},{80 + i % 97},male,never" for i in range(4200)]
+    found, _ = predicted("\n".join(["age,bmi,glucose,sex,smoking", *rows]), "--explain")
+    total = found.filter(regex="^(shap_|base_)").astype(float).sum(axis=1)
+    assert list(expit(total)) == pytest.approx(list(found.risk.astype(float)))
+
+
 @pytest.mark.parametrize(
     ("model", "words"),
     [

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from diarisk.cli.parser import parse
 from diarisk.errors import DiariskError, redacted
+from diarisk.garbage import collect_seldom
 
 
 def run(arguments: Sequence[str]) -> int:
@@ -40,4 +41,5 @@ def _mistakes() -> tuple[type[Exception], ...]:
 
 def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    collect_seldom()
     sys.exit(run(sys.argv[1:]))

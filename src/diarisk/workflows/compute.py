@@ -8,6 +8,7 @@ import joblib
 
 from diarisk.config.settings import ComputeSettings
 from diarisk.errors import DiariskError
+from diarisk.garbage import collect_seldom
 from diarisk.models.crossfit import in_parallel
 from diarisk.tracking.servers import require_reachable
 
@@ -15,7 +16,9 @@ from diarisk.tracking.servers import require_reachable
 @contextmanager
 def workers(settings: ComputeSettings) -> Iterator[None]:
     if not settings.scheduler:
-        with joblib.parallel_config(backend="loky", n_jobs=settings.workers, inner_max_num_threads=1):
+        with joblib.parallel_config(
+            backend="loky", n_jobs=settings.workers, inner_max_num_threads=1, initializer=collect_seldom
+        ):
             yield
         return
     try:

@@ -1,12 +1,14 @@
 """`diarisk predict`: the input's rows, in their order, with a risk beside each."""
 
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from diarisk import progress
+from diarisk.config.settings import ComputeSettings
 from diarisk.data.cells import heading
 from diarisk.data.decimals import with_decimal_points
 from diarisk.data.reader import read_as_typed, without_empty_rows
@@ -14,12 +16,15 @@ from diarisk.data.writer import check_format, write_table
 from diarisk.errors import DiariskError
 from diarisk.explain.overview import example
 from diarisk.files import writable_folder
+from diarisk.models.crossfit import in_parallel
 from diarisk.predictor import Predictor
 from diarisk.report import explanation_plots, style
 from diarisk.tracking.registry import load
+from diarisk.workflows.compute import workers
 from diarisk.workflows.outputs import output_folder
 
 _CHUNK = 500
+_WORTH_WORKERS = 4000  # rows; fewer are explained before workers have started
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,11 +72,12 @@ def predict(model: str, file: Path, out: Path | None, explain: bool, sheet: str 
 
 
 def _explained(predictor: Predictor, table: pd.DataFrame) -> tuple[pd.DataFrame, bool]:
-    starts = range(0, len(table), _CHUNK)
-    parts = [
-        predictor.contributions(predictor.schema.conform(table.iloc[at : at + _CHUNK]))
-        for at in progress.track(starts, "Explaining")
+    jobs = [
+        partial(predictor.contributions, predictor.schema.conform(table.iloc[at : at + _CHUNK]))
+        for at in range(0, len(table), _CHUNK)
     ]
+    with workers(ComputeSettings(workers=-1 if len(table) > _WORTH_WORKERS else 1)):
+        parts = list(progress.track(in_parallel(jobs), "Explaining", len(jobs)))
     rows, values = np.vstack([part.rows for part in parts]), np.vstack([part.values for part in parts])
     prefix = "shap" if parts[0].exact else "approximate_shap"
     added = {
