@@ -6,6 +6,7 @@ import tempfile
 from contextlib import chdir
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 from sklearn.metrics import log_loss
 
@@ -62,19 +63,18 @@ def untuned(options):
 
 def scoring(options):
     """Scoring through `diarisk.load(...).predict`, beside AutoGluon medium held in memory"""
-    rows = {}
+    sizes = {"1 row, milliseconds": {}, "100,000 rows, milliseconds": {}}
     for name in tables.TASKS:
         table = tables.task(name)
         X = table.drop(columns=["y", "fold"])
         with tempfile.TemporaryDirectory() as folder, chdir(folder):
             study = diarisk.train(X.assign(y=table.y)[table.fold != 4], "y", overrides=["compute.workers=1"])
-            mine = peers.scoring_seconds(diarisk.load(study.version).predict, X)
-        theirs = peer(options.peers, "autogluon_medium", table, "--scoring")
-        rows[name] = {}
-        for size, a, b in zip(("1 row", "100,000 rows"), mine, theirs, strict=True):
-            rows[name] |= {
-                f"{size}: diarisk": f"{1000 * a:.2f}",
-                f"{size}: AutoGluon": f"{1000 * b:.2f}",
-                f"{size}: ratio": f"{b / a:.1f}×",
+            mine = 1000 * np.array(peers.scoring_seconds(diarisk.load(study.version).predict, X))
+        theirs = 1000 * np.array(peer(options.peers, "autogluon_medium", table, "--scoring")).T
+        for rows, own, folds in zip(sizes.values(), mine, theirs, strict=True):
+            rows[name] = {
+                "diarisk": f"{own:.2f}",
+                "AutoGluon, median fit": f"{np.median(folds):.2f} ({np.median(folds) / own:.1f}×)",
+                "AutoGluon, fastest fit": f"{folds.min():.2f} ({folds.min() / own:.1f}×)",
             }
-    return {"Milliseconds": pd.DataFrame(rows).T}
+    return {size: pd.DataFrame(rows).T for size, rows in sizes.items()}

@@ -49,7 +49,7 @@ def run(command, cores=None):
 def shown(results):
     return pd.DataFrame(
         {
-            name: {"seconds": f"{seconds:.1f}", "GB": f"{memory:.1f}"}
+            name: {"seconds": f"{seconds:.2f}", "GB": f"{memory:.2f}"}
             for name, (seconds, memory) in results.items()
         }
     ).T

@@ -86,9 +86,10 @@ def scoring_seconds(score, X):
 
 
 def time_scoring(fit, table):
-    X, train = table.drop(columns=["y", "fold"]), table.fold != 4
+    """Times for each fold's fit, as they depend on which models it keeps."""
+    X, trains = table.drop(columns=["y", "fold"]), [table.fold != fold for fold in range(5)]
     with tempfile.TemporaryDirectory() as folder:
-        return scoring_seconds(fit(X[train], table.y[train], folder), X)
+        return [scoring_seconds(fit(X[train], table.y[train], folder), X) for train in trains]
 
 
 def cross_validate(fit, table):
