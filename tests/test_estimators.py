@@ -178,3 +178,21 @@ def test_the_docstring_example_runs():
 def test_mistakes_in_python_raise_our_error(mistake):
     with pytest.raises(DiariskError):
         mistake()
+
+
+@pytest.mark.parametrize("gaps", [0, 4])
+def test_a_seldom_missing_value_is_not_read_as_the_lowest(gaps):
+    table = clinic(600)
+    table.loc[: gaps - 1, "glucose"] = np.nan
+    model = CatBoost().fit(table.drop(columns="dm"), table.dm)
+    missing, typical = (
+        model.predict_proba(table.assign(glucose=value)) for value in (np.nan, table.glucose.median())
+    )
+    np.testing.assert_allclose(missing, typical)
+
+
+def test_boosting_learns_from_frequent_gaps():
+    table = clinic(600)
+    table.loc[(table.dm == 1) & (table.index % 2 == 0), "glucose"] = np.nan
+    model = CatBoost().fit(table.drop(columns="dm"), table.dm)
+    assert model.predict_proba(table.assign(glucose=np.nan))[:, 1].mean() > 0.8

@@ -10,15 +10,18 @@ import numpy as np
 
 from diarisk.data.sample import Array, Sample
 from diarisk.models.base import Model
+from diarisk.models.encoding import medians
 
 _PRIOR_ROWS = 20
+_OFTEN_MISSING = 0.05
 
 
 @dataclass(eq=False, repr=False)
 class CatBoost(Model):
     """Boosted symmetric trees, kept in CatBoost's own format. A category is its smoothed share of cases.
 
-    By default the learning rate grows with the number of rows.
+    CatBoost reads a gap as the lowest value until it has learnt otherwise, so a column that was seldom
+    missing in training is filled with its median. By default the learning rate grows with the number of rows.
     """
 
     iterations: int = 200
@@ -36,6 +39,8 @@ class CatBoost(Model):
         self.shares_ = {
             j: _shares(sample, j) for j, feature in enumerate(sample.features) if len(feature.levels) > 2
         }
+        often = np.isnan(sample.values).sum(axis=0) >= max(_PRIOR_ROWS, _OFTEN_MISSING * len(sample))
+        self.fill_ = np.where(often, np.nan, medians(sample.values)).astype(np.float32)
         settings = self.get_params()
         settings["learning_rate"] = self.learning_rate or min(
             0.3, 0.04 * (max(len(sample), 1000) / 1000) ** 0.25
@@ -58,6 +63,7 @@ class CatBoost(Model):
 
     def matrix(self, values: Array) -> Array:
         matrix = values.astype(np.float32, order="F")
+        np.copyto(matrix, self.fill_, where=np.isnan(matrix))
         for j, shares in self.shares_.items():
             matrix[:, j] = shares[np.nan_to_num(values[:, j], nan=-1).astype(int)]
         return matrix
