@@ -12,7 +12,7 @@ from diarisk.data.outcome import Outcome
 from diarisk.data.sample import Array
 from diarisk.errors import DiariskError, listing
 
-_SELDOM_MISSING = 0.05
+SELDOM_MISSING = 0.05
 _DATE = "a date such as 2024-01-31"
 _NUMBER = "a plain number (no unit, and no comma that could mark thousands)"
 
@@ -61,7 +61,7 @@ class Schema:
         """The rows that each remark applies to, whether it refuses them, and its words."""
         if column.name in self.required:
             yield np.isnan(values), True, f"is needed: give one of {listing(column.levels)}"
-        elif column.missing_share < _SELDOM_MISSING:
+        elif column.missing_share < SELDOM_MISSING:
             yield np.isnan(values), False, "is missing, which it seldom was in training"
         unreadable = np.isinf(values)
         if column.levels:

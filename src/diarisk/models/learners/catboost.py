@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 
 from diarisk.data.sample import Array, Sample
+from diarisk.data.schema import SELDOM_MISSING
 from diarisk.models.base import Model
 from diarisk.models.encoding import medians
 
 _PRIOR_ROWS = 20
-_OFTEN_MISSING = 0.05
+_FEWEST_GAPS = 20
 
 
 @dataclass(eq=False, repr=False)
@@ -39,7 +40,7 @@ class CatBoost(Model):
         self.shares_ = {
             j: _shares(sample, j) for j, feature in enumerate(sample.features) if len(feature.levels) > 2
         }
-        often = np.isnan(sample.values).sum(axis=0) >= max(_PRIOR_ROWS, _OFTEN_MISSING * len(sample))
+        often = np.isnan(sample.values).sum(axis=0) >= max(_FEWEST_GAPS, SELDOM_MISSING * len(sample))
         self.fill_ = np.where(often, np.nan, medians(sample.values)).astype(np.float32)
         settings = self.get_params()
         settings["learning_rate"] = self.learning_rate or min(
