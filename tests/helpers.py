@@ -25,6 +25,7 @@ from diarisk.data.cohort import build_cohort
 ROOT = Path(__file__).parents[1]
 PUBLIC = ROOT.parent / "shared/data"
 PIMA = ROOT / "src/diarisk/data/cohorts/pima.csv"
+CASES = ROOT / "tests/cases"
 DIARISK = [sys.executable, "-m", "diarisk"]
 QUICK = ["compute.workers=1", "explain.rows=20", "validation.resamples=200"]
 needs_public_data = pytest.mark.skipif(

@@ -10,8 +10,8 @@ class DiariskError(ValueError):
 
 
 def listing(items: Iterable[object], most: int = 12) -> str:
-    """Join items for a message, cutting a long list short."""
-    words = [str(item) for item in items]
+    """Join items for a message, cutting a long list short. An item that holds a comma is quoted."""
+    words = [f'"{text}"' if "," in text and text[0] not in "'\"" else text for text in map(str, items)]
     more = f" and {len(words) - most:,} more" if len(words) > most else ""
     return ", ".join(words[:most]) + more
 

@@ -45,13 +45,14 @@ class DataSettings:
     accept: list[str] = field(default_factory=list)
     categorical: list[str] = field(default_factory=list)
     zero_is_missing: list[str] = field(default_factory=list)
-    missing_codes: dict[str, list[Any]] = field(default_factory=dict)
-    ranges: dict[str, list[Any]] = field(default_factory=dict)
-    units: dict[str, str] = field(default_factory=dict)
-    labels: dict[str, str] = field(default_factory=dict)
+    # The keys are columns' names, which YAML may have read as a number or as false.
+    missing_codes: dict[Any, list[Any]] = field(default_factory=dict)
+    ranges: dict[Any, list[Any]] = field(default_factory=dict)
+    units: dict[Any, str] = field(default_factory=dict)
+    labels: dict[Any, str] = field(default_factory=dict)
     sex: str = "sex"
     subgroups: list[str] | None = None
-    bands: dict[str, list[Any]] = field(default_factory=dict)
+    bands: dict[Any, list[Any]] = field(default_factory=dict)
     score_items: dict[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -59,6 +60,8 @@ class DataSettings:
         _choose("data.repeats", self.repeats, "once", "together", "leaky")
         share = self.prevalence
         require("data.prevalence", share, share is None or 0 < share < 1, "a share between 0 and 1")
+        for key in ("missing_codes", "ranges", "units", "labels", "bands"):
+            setattr(self, key, {str(name): entry for name, entry in getattr(self, key).items()})
         self.ranges = {name: _numbers(f"data.ranges.{name}", ends) for name, ends in self.ranges.items()}
         self.bands = {name: _numbers(f"data.bands.{name}", cuts) for name, cuts in self.bands.items()}
         for name, ends in self.ranges.items():

@@ -7,11 +7,11 @@ from math import ceil, exp, log
 
 import numpy as np
 
-from diarisk.data.cells import find, words
 from diarisk.data.cohort import Cohort
 from diarisk.data.column import Column
 from diarisk.data.findings import Finding, Severity
 from diarisk.data.giveaways import giveaways
+from diarisk.data.names import find_all, words
 from diarisk.data.sample import Array
 from diarisk.errors import counted
 
@@ -33,7 +33,7 @@ _SENTINELS = (-9999, -999, -99, -9, -8, -7, -1, 77, 88, 99, 777, 888, 999, 999.9
 def audit(cohort: Cohort) -> list[Finding]:
     """Every finding on a cohort, the gravest first."""
     findings = [*cohort.findings, *_sample_size(cohort)]
-    accepted = {find(name, cohort.table.columns, "data.accept") for name in cohort.settings.accept}
+    accepted = find_all(cohort.settings.accept, cohort.table.columns, "data.accept")
     enough = cohort.sample.rarer_class >= FEWEST_PER_CLASS
     for column, values in zip(cohort.schema.columns, cohort.sample.values.T, strict=True):
         for finding in giveaways(column, values, cohort.sample.y) if enough else ():

@@ -2,16 +2,15 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from decimal import Decimal
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from diarisk.data.sample import Array
-from diarisk.errors import DiariskError, unknown
+from diarisk.errors import DiariskError
 
 _SHEET_ERRORS = {"#n/a", "#null!", "#div/0!", "#value!", "#num!", "#ref!", "#name?"}
 BLANK = frozenset({"", "?", ".", "nan", "null", *_SHEET_ERRORS})
@@ -93,22 +92,3 @@ def years(cells: pd.Series) -> Array:
     dates = pd.to_datetime(pd.Series(text), format="ISO8601", errors="coerce", utc=True)
     elapsed = (dates - pd.Timestamp("2000-01-01", tz="UTC")) / pd.Timedelta(days=365.25)
     return np.where(dates.isna(), np.where(np.isnan(numbers(cells)), np.nan, np.inf), 2000 + elapsed)
-
-
-@lru_cache(maxsize=4096, typed=True)
-def heading(name: object) -> str:
-    """One spelling for a column's name."""
-    return unicodedata.normalize("NFKC", tidy(name)).casefold()
-
-
-def words(name: str) -> list[str]:
-    """The words of a column's name: `PatientID` and `patient_id` give the same."""
-    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
-
-
-def find(name: str, columns: Iterable[str], setting: str) -> str:
-    """The column that a setting names, in any letter case."""
-    known = {heading(column): column for column in columns}
-    if heading(name) not in known:
-        raise unknown(f"column ({setting})", name, known.values())
-    return known[heading(name)]

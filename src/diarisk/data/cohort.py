@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from diarisk.config.settings import DataSettings
-from diarisk.data.cells import find
 from diarisk.data.column import Column
 from diarisk.data.findings import Finding
 from diarisk.data.flow import Exclusion, Flow
 from diarisk.data.layout import with_clean_names
+from diarisk.data.names import find
 from diarisk.data.outcome import Outcome
 from diarisk.data.patients import find_patients, has_repeats, id_column, patient_ids
 from diarisk.data.repeats import cell_prints

@@ -2,12 +2,13 @@
 
 import operator
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 
-from diarisk.data.cells import BLANK, NOT_AVAILABLE, answer, each, find, key, number, numbers, years
+from diarisk.data.cells import BLANK, NOT_AVAILABLE, answer, each, key, number, numbers, years
+from diarisk.data.names import find, rejoined, spelling
 from diarisk.data.sample import Array
 from diarisk.errors import DiariskError, listing
 
@@ -18,6 +19,17 @@ _CONDITION = re.compile(r"(.+?)\s*(>=|<=|!=|==|=|>|<)\s*(.+)")
 
 def is_condition(text: str) -> bool:
     return _CONDITION.fullmatch(text) is not None
+
+
+def conditions_in(parts: Sequence[str], columns: Iterable[str]) -> list[str]:
+    """The conditions in a list, even if it was split at a comma in a column's name."""
+    names = set(map(spelling, columns))
+
+    def is_whole(text: str) -> bool:
+        found = _CONDITION.fullmatch(text)
+        return bool(found and spelling(found[1]) in names and "," not in found[3])
+
+    return list(rejoined(parts, is_whole))
 
 
 def meets(table: pd.DataFrame, condition: str, setting: str, codes: Codes) -> Array:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from diarisk.data.conditions import Codes, meets
+from diarisk.data.conditions import Codes, conditions_in, meets
 from diarisk.data.sample import Array
 from diarisk.errors import DiariskError
 
@@ -33,6 +33,7 @@ class Flow:
         self.table, self.y = table, y
         self.positions = np.arange(len(table))
         self.exclusions: list[Exclusion] = []
+        where = conditions_in(where, table.columns)
         met = [meets(table, condition, "data.where", codes) == 1 for condition in where]
         for condition, rows in zip(where, met, strict=True):
             self.exclude(~rows[self.positions], f"not {condition}")

@@ -6,7 +6,8 @@ from enum import StrEnum
 import numpy as np
 import pandas as pd
 
-from diarisk.data.cells import NO_NUMBER, key, numbers, words
+from diarisk.data.cells import NO_NUMBER, key, numbers
+from diarisk.data.names import words
 from diarisk.data.sample import Array
 
 

@@ -5,7 +5,8 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 
-from diarisk.data.cells import each, heading, is_number, key, tidy
+from diarisk.data.cells import each, is_number, key, tidy
+from diarisk.data.names import heading
 from diarisk.data.sample import Array
 from diarisk.errors import DiariskError, listing
 

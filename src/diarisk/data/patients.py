@@ -8,10 +8,11 @@ import pandas as pd
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from diarisk.data.cells import NO_NUMBER, answer, each, heading, key, numbers
+from diarisk.data.cells import NO_NUMBER, answer, each, key, numbers
 from diarisk.data.column import Column
 from diarisk.data.findings import Finding
 from diarisk.data.kinds import Kind, names_a_person
+from diarisk.data.names import heading
 from diarisk.data.repeats import cell_prints, digest, repeats_within
 from diarisk.data.sample import Array
 from diarisk.errors import counted

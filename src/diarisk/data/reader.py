@@ -13,9 +13,9 @@ import pyreadstat
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from diarisk.data import delimited
-from diarisk.data.cells import heading
 from diarisk.data.decimals import with_decimal_points
 from diarisk.data.layout import MAX_COLUMNS, filled_cells, under_header, with_clean_names
+from diarisk.data.names import heading
 from diarisk.errors import DiariskError, listing, unknown
 
 MAX_BYTES = 2 * 2**30

@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import pdtrc
 
-from diarisk.data.cells import answer, heading
+from diarisk.data.cells import answer
 from diarisk.data.column import Column
+from diarisk.data.names import heading
 from diarisk.data.sample import Array
 
 

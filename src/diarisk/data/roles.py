@@ -1,6 +1,6 @@
 """Which columns of a table are predictors, and how each is to be read."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 
 from diarisk.config.settings import DataSettings
-from diarisk.data.cells import find, key, tidy
+from diarisk.data.cells import key, tidy
 from diarisk.data.column import Column
 from diarisk.data.findings import Finding
 from diarisk.data.kinds import Kind, kind_of
+from diarisk.data.names import find, find_all
 from diarisk.data.sample import Array
 from diarisk.errors import DiariskError, listing
 
@@ -40,7 +41,7 @@ def describing(kinds: Mapping[str, Kind]) -> list[str]:
 def assign_roles(table: pd.DataFrame, settings: DataSettings, reserved: set[str]) -> Roles:
     """Sort the columns. `reserved` holds the outcome and the patient id."""
     barred = _named(table, settings.drop, "drop") | _named(table, settings.defines_outcome, "defines_outcome")
-    chosen = [find(name, table.columns, "data.predictors") for name in settings.predictors]
+    chosen = find_all(settings.predictors, table.columns, "data.predictors")
     if clash := set(chosen) & (reserved | _named(table, settings.defines_outcome, "defines_outcome")):
         raise DiariskError(
             f"{listing(sorted(clash))} cannot be in data.predictors: the outcome, the columns that define "
@@ -123,8 +124,8 @@ def read_strictly(column: Column, cells: pd.Series) -> Array:
     return values
 
 
-def _named(table: pd.DataFrame, names: Iterable[str], setting: str) -> set[str]:
-    return {find(name, table.columns, f"data.{setting}") for name in names}
+def _named(table: pd.DataFrame, names: Sequence[str], setting: str) -> set[str]:
+    return set(find_all(names, table.columns, f"data.{setting}"))
 
 
 def _keyed(table: pd.DataFrame, entries: Mapping[str, T], setting: str) -> dict[str, T]:

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from diarisk.data.cells import heading
 from diarisk.data.column import Column
+from diarisk.data.names import heading
 from diarisk.data.outcome import Outcome
 from diarisk.data.sample import Array
 from diarisk.errors import DiariskError, listing

@@ -7,8 +7,8 @@ from typing import Self
 
 import numpy as np
 
-from diarisk.data.cells import heading
 from diarisk.data.cohort import Cohort
+from diarisk.data.names import heading
 from diarisk.data.patients import has_repeats
 from diarisk.data.repeats import Matches, cell_prints, digest, seen_before
 from diarisk.data.sample import Array

@@ -9,11 +9,11 @@ import pandas as pd
 
 from diarisk.config.settings import DataSettings
 from diarisk.data.audit import FEWEST_PER_CLASS
-from diarisk.data.cells import find, heading
 from diarisk.data.cohort import content_hash
 from diarisk.data.column import Column
 from diarisk.data.findings import Finding
 from diarisk.data.flow import Exclusion, Flow
+from diarisk.data.names import find, heading
 from diarisk.data.outcome import Outcome
 from diarisk.data.patients import Patients, find_patients, id_column, patient_ids
 from diarisk.data.repeats import cell_prints

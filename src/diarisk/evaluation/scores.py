@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from diarisk.config.settings import DataSettings, ScoreSettings
-from diarisk.data.cells import find
 from diarisk.data.column import Column
 from diarisk.data.conditions import is_condition, meets
+from diarisk.data.names import find
 from diarisk.data.roles import missing_codes, read_strictly
 from diarisk.data.sample import Array
 from diarisk.errors import unknown

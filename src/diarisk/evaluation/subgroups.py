@@ -9,9 +9,10 @@ import pandas as pd
 
 from diarisk.config.settings import DataSettings
 from diarisk.data.audit import FEWEST_PER_CLASS
-from diarisk.data.cells import find, heading, numbers, words
+from diarisk.data.cells import numbers
 from diarisk.data.column import Column
 from diarisk.data.kinds import Kind, kind_of
+from diarisk.data.names import find_all, heading, words
 from diarisk.data.roles import missing_codes
 from diarisk.data.sample import Array
 from diarisk.errors import DiariskError
@@ -81,7 +82,7 @@ def subgroup_labels(table: pd.DataFrame, settings: DataSettings) -> dict[str, La
             name for name in names if kind_of(name, table[name]) == Kind.NUMBER or table[name].nunique() <= 30
         ]
     else:
-        names = [find(name, table.columns, "data.subgroups") for name in settings.subgroups]
+        names = find_all(settings.subgroups, table.columns, "data.subgroups")
     codes = missing_codes(table, settings)
     labels = {name: labels_of(table[name], settings.bands, codes.get(name, ())) for name in names}
     for name, found in labels.items():

@@ -7,8 +7,8 @@ from scipy.special import expit
 
 from diarisk import progress
 from diarisk.config.settings import ValidationSettings
-from diarisk.data.cells import find
 from diarisk.data.cohort import Cohort
+from diarisk.data.names import find
 from diarisk.data.sample import Array, Sample
 from diarisk.errors import DiariskError
 from diarisk.evaluation.predictions import Predictions, weights

@@ -7,8 +7,8 @@ import numpy as np
 from scipy.special import expit
 
 from diarisk.config.settings import ExplainSettings
-from diarisk.data.cells import heading
 from diarisk.data.column import Column
+from diarisk.data.names import heading
 from diarisk.data.sample import Array
 from diarisk.explain.dependence import Dependence, dependence
 from diarisk.explain.lime import Lime, lime

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 import numpy as np
 from sklearn.base import clone
 
-from diarisk.data.cells import find, key
+from diarisk.data.cells import key
+from diarisk.data.names import find
 from diarisk.data.sample import Array, Sample
 from diarisk.errors import DiariskError
 from diarisk.models.combiners import Combiner

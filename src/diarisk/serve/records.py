@@ -7,8 +7,8 @@ import pandas as pd
 from fastapi import HTTPException
 from pydantic import BaseModel, Field
 
-from diarisk.data.cells import heading
 from diarisk.data.column import Column
+from diarisk.data.names import heading
 from diarisk.errors import listing
 from diarisk.predictor import Predictor
 from diarisk.tracking.model_format import takes_numbers

@@ -11,8 +11,8 @@ from scipy.special import expit
 from diarisk.config.compose import compose
 from diarisk.config.settings import Settings
 from diarisk.config.standalone import Arm
-from diarisk.data.cells import find
 from diarisk.data.cohort import Cohort
+from diarisk.data.names import find
 from diarisk.data.repeats import cell_prints
 from diarisk.data.sample import Array, Sample
 from diarisk.data.sources import read_source

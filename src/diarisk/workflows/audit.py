@@ -9,10 +9,10 @@ import pandas as pd
 from diarisk import progress
 from diarisk.config.settings import Settings
 from diarisk.data.audit import audit
-from diarisk.data.cells import find, heading
 from diarisk.data.cohort import Cohort, build_cohort
 from diarisk.data.findings import Finding, Severity
 from diarisk.data.layout import with_clean_names
+from diarisk.data.names import find, find_all
 from diarisk.data.sources import dataset_name, read_source
 from diarisk.errors import DiariskError
 from diarisk.files import write_json
@@ -56,7 +56,9 @@ def audited(settings: Settings, table: pd.DataFrame | None = None) -> Audited:
         data = settings.data
         if settings.validation.kind == "by_column":
             site = find(str(settings.validation.column), table.columns, "validation.column")
-            kept = [name for name in data.predictors if heading(name) != heading(site)]
+            kept = [
+                name for name in find_all(data.predictors, table.columns, "data.predictors") if name != site
+            ]
             data = replace(data, drop=[*data.drop, site], predictors=kept)
         cohort = build_cohort(table, data, settings.model.by)
         return Audited(name_of(settings), cohort, audit(cohort))

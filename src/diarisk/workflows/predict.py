@@ -9,8 +9,8 @@ import pandas as pd
 
 from diarisk import progress
 from diarisk.config.settings import ComputeSettings
-from diarisk.data.cells import heading
 from diarisk.data.decimals import with_decimal_points
+from diarisk.data.names import heading
 from diarisk.data.reader import read_as_typed, without_empty_rows
 from diarisk.data.writer import check_format, write_table
 from diarisk.errors import DiariskError

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from diarisk import progress
 from diarisk.config.settings import Settings
-from diarisk.data.cells import find
+from diarisk.data.names import find
 from diarisk.data.sample import Array
 from diarisk.evaluation.diagnostics import Diagnostic, diagnose
 from diarisk.evaluation.evaluation import Evaluation, evaluate
