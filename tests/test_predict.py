@@ -125,7 +125,7 @@ def test_other_columns_come_back_as_typed_and_places_are_kept():
     found, _ = predicted(
         "id;age;bmi;glucose;sex;smoking\n12.345;54;30,5;120;male;never\n;;;;;\n612 345;54;30;99;male;never\n"
     )
-    assert (found.id.tolist(), found.bmi[0]) == (["12.345", "612 345"], "30.5")
+    assert (found.id.tolist(), found.bmi[0]) == (["12.345", "612 345"], "30,5")
     row = "54,30,120,male,never\n"
     found, _ = predicted(f"age,bmi,glucose,sex,smoking\n{row},,,,\n\n{row},,,,\n")
     assert (found.risk == "").tolist() == [False, True, False]

@@ -10,6 +10,7 @@ from helpers import clinic, cohort_of
 
 from diarisk import DiariskError
 from diarisk.data import reader
+from diarisk.data.cells import numbers
 from diarisk.data.reader import read_table
 from diarisk.data.writer import write_table
 
@@ -83,20 +84,25 @@ def test_value_labels_and_declared_missing_codes_are_honoured():
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
-        ("a;b\n1,234;2,5\n", "1.234"),
-        ('a,b\n"1,234",2.5\n', "1234"),
-        ("a;b\n1.234;2,5\n950;1\n", "1234"),
-        ('a,b\n1.020,"1,2"\n', "1.020"),
-        ("a;b\n1.234,5;2\n", "1234.5"),
-        ("a;b\n1 234;2\n", "1234"),
-        ("a,b\n1.234,2\n", "1.234"),
-        ("sep=;\na;b\n0,627;2\n", "0.627"),
-        ("a;b\n1,234;2\n", "1,234"),  # either reading is possible, so it stays unreadable
-        ("a,b\n00123,2\n", "00123"),
+        ("a;b\n1,234;2,5\n", 1.234),
+        ("a;b\n1,234;2\n2,5;1\n", 1.234),
+        ('a,b\n"1,234",2.5\n', 1234),
+        ("a;b\n1.234;2,5\n950;1\n", 1234),
+        ("a;b\n1.234;2\n950,5;1\n", 1234),
+        ("a;b\n27.125;2\n33,6;1\n", 27.125),
+        ('a,b\n1.125,"1,2"\n1,3\n', 1.125),
+        ("a;b\n1.125;1,2\n1;3\n", 1.125),
+        ('a,b\n1.020,"1,2"\n', 1.02),
+        ("a;b\n1.234,5;2\n", 1234.5),
+        ("a;b\n1 234;2\n", 1234),
+        ("a;b\n−2,5;2\n", -2.5),
+        ("a,b\n1.234,2\n950,1\n", 1.234),
+        ("sep=;\na;b\n0,627;2\n", 0.627),
+        ("a;b\n1,234;2\n", np.inf),  # either reading is possible, so it is unreadable
     ],
 )
 def test_decimal_marks(text, expected):
-    assert read(text).a.iloc[0] == expected
+    assert numbers(read(text).a)[0] == expected
 
 
 def test_a_totals_row_a_stray_full_stop_and_a_sheet_error_change_nothing():

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import httpx
 import numpy as np
+import pandas as pd
 import pytest
 from helpers import DIARISK, background, clinic, command, free_port, records_of, results, succeed, wait_for
 from scipy.special import expit
@@ -39,6 +40,26 @@ def test_a_batch_agrees_with_python(served):
     np.testing.assert_allclose([one["risk"] for one in rest], expected.risk[1:], rtol=0, atol=1e-12)
     assert [one["flagged"] for one in rest] == expected.flagged[1:].tolist()
     assert served.post("/predict", json=[]).json()["predictions"] == []
+
+
+@pytest.mark.parametrize(
+    ("cell", "value"),
+    [("33,6", 33.6), ("33.625", 33.625), ("33,625", None), ("0 33", None), ("1" * 100_000 + "x", None)],
+    ids=lambda cell: str(cell)[:8],
+)
+def test_the_command_python_and_http_read_a_cell_alike(served, trained, cell, value):
+    record = RECORD | {"bmi": cell, "glucose": 131}
+    pd.DataFrame([record]).to_csv("in.csv", index=False)
+    succeed("predict", "clinic/1", "in.csv", "--out", "out.csv")
+    written = pd.read_csv("out.csv", dtype={"bmi": str})
+    risks = [
+        written.risk[0],
+        served.model.predict(pd.DataFrame([record])).risk[0],
+        served.post("/predict", json=[record]).json()["predictions"][0]["risk"] or np.nan,
+    ]
+    expected = served.model.predict(pd.DataFrame([record | {"bmi": value}])).risk[0] if value else np.nan
+    np.testing.assert_allclose(risks, expected, rtol=0, atol=1e-12)
+    assert written.bmi[0] == cell
 
 
 def test_numbers_in_any_form_and_an_explanation(served):

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from diarisk.data.decimals import has_marks, with_points
 from diarisk.data.sample import Array
 from diarisk.errors import DiariskError
 
@@ -20,7 +21,7 @@ NO_NUMBER = NOT_AVAILABLE | {"none", "unknown", "-", "--", "–", "—"}
 YES = frozenset({"1", "true", "yes", "y"})
 NO = frozenset({"0", "false", "no", "n"})
 
-_NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)(e[+-]?[0-9]{1,3})?")
+_NUMBER = re.compile(r"[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)(e[+-]?[0-9]{1,3})?")
 
 
 def tidy(cell: object) -> str:
@@ -73,17 +74,29 @@ def each(cells: pd.Series, meaning: Callable[[Any], object], missing: object) ->
 
 
 def numbers(cells: pd.Series) -> Array:
+    """`number` for a column, which also reads decimal commas and thousands marks."""
     if cells.dtype.kind in "biuf":
         return np.array(cells.array, dtype=float)
-    if not isinstance(cells.dtype, pd.StringDtype):
-        return each(cells, number, np.nan)
-    # Arrow converts the plain numbers, of which a large file has millions.
-    codes, found = cells.array.factorize()
-    distinct = pd.Series(found, dtype="string[pyarrow]")
-    plain, values = distinct.str.fullmatch(_NUMBER.pattern).to_numpy(dtype=bool), np.empty(len(distinct))
-    values[plain] = distinct[plain].astype("float64[pyarrow]").to_numpy()
-    values[~plain] = list(map(number, distinct[~plain].tolist()))
-    return np.asarray(np.append(values, np.nan)[codes])
+    if isinstance(cells.dtype, pd.StringDtype):
+        codes, found = cells.array.factorize()
+        return np.asarray(np.append(_read(pd.Series(found, dtype="string[pyarrow]")), np.nan)[codes])
+    values = each(cells, number, np.nan)
+    if np.isinf(values).any():
+        typed = np.array([isinstance(cell, str) for cell in cells])
+        values[typed] = numbers(cells[typed].astype("string[pyarrow]"))
+    return values
+
+
+def _read(texts: pd.Series) -> Array:
+    """Arrow converts the plain numbers, of which a large file has millions."""
+    plain = texts.str.fullmatch(_NUMBER.pattern).to_numpy(dtype=bool)
+    if not plain.all() and has_marks(texts):
+        texts = with_points(texts)
+        plain = texts.str.fullmatch(_NUMBER.pattern).to_numpy(dtype=bool)
+    values = np.empty(len(texts))
+    values[plain] = texts[plain].astype("float64[pyarrow]").to_numpy()
+    values[~plain] = list(map(number, texts[~plain].tolist()))
+    return values
 
 
 def years(cells: pd.Series) -> Array:

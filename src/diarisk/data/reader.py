@@ -13,7 +13,7 @@ import pyreadstat
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from diarisk.data import delimited
-from diarisk.data.decimals import with_decimal_points
+from diarisk.data.decimals import with_file_marks
 from diarisk.data.layout import MAX_COLUMNS, filled_cells, under_header, with_clean_names
 from diarisk.data.names import heading
 from diarisk.errors import DiariskError, listing, unknown
@@ -34,7 +34,7 @@ _DAMAGED = (OSError, EOFError, ValueError, zlib.error, csv.Error, CalamineError)
 
 def read_table(path: Path, sheet: str | None = None) -> pd.DataFrame:
     """Read a table, indexed by the row numbers that the user sees in the file."""
-    return with_decimal_points(without_empty_rows(read_as_typed(path, sheet)))
+    return with_file_marks(without_empty_rows(read_as_typed(path, sheet)))
 
 
 def without_empty_rows(table: pd.DataFrame) -> pd.DataFrame:

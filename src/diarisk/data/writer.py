@@ -43,7 +43,7 @@ def write_delimited(table: pd.DataFrame, file: TextIO, separator: str = ",") -> 
 def _inert(cell: object) -> object:
     """Put the apostrophe that spreadsheets take to mean text before anything that starts a formula."""
     starts = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")) and len(cell) > 1
-    return f"'{cell}" if starts and not is_number(key(cell)) else cell
+    return f"'{cell}" if starts and not is_number(key(cell).replace(",", ".")) else cell
 
 
 def _write_workbook(table: pd.DataFrame, path: Path) -> None:

@@ -46,16 +46,13 @@ function complain(words) {
   Object.assign(problem, { textContent: words, hidden: false }).focus();
 }
 
-// A decimal comma is read as a point, unless it could as well mark thousands.
-const typed = (field) => (field.inputMode === "decimal" ? field.value.trim().replace(/^(-?\d+),(\d{1,2})$|^(-?0),(\d+)$/, "$1$3.$2$4") : field.value);
-
 form.addEventListener("input", clear);
 form.addEventListener("reset", clear);
 form.addEventListener("submit", async (event) => {
   event.preventDefault();
   clear();
   const asked = edits;
-  const record = Object.fromEntries(fields.map((field) => [field.dataset.column, typed(field) || null]));
+  const record = Object.fromEntries(fields.map((field) => [field.dataset.column, field.value || null]));
   try {
     const response = await fetch("predict?explain=true", { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(record) });
     const answer = await response.json();

@@ -9,7 +9,7 @@ import pandas as pd
 
 from diarisk import progress
 from diarisk.config.settings import ComputeSettings
-from diarisk.data.decimals import with_decimal_points
+from diarisk.data.decimals import with_file_marks
 from diarisk.data.names import heading
 from diarisk.data.reader import read_as_typed, without_empty_rows
 from diarisk.data.writer import check_format, write_table
@@ -45,11 +45,9 @@ def predict(model: str, file: Path, out: Path | None, explain: bool, sheet: str 
             raise DiariskError(f"{out} is the input, which is never overwritten. Give --out another name.")
     typed, predictor = read_as_typed(file, sheet), load(model)
     predictors = set(map(heading, predictor.schema.names))
-    others = [name for name in typed.columns if heading(name) not in predictors]
-    if others:  # with no other column, a row's place is all that says whose it is
+    if set(map(heading, typed.columns)) - predictors:  # else a row's place is all that says whose it is
         typed = without_empty_rows(typed)
-    table = with_decimal_points(typed)
-    table[others] = typed[others]
+    table = with_file_marks(typed)
     added, approximate, figures = predictor.predict(table), False, None
     if explain:
         explained, approximate = _explained(predictor, table)
@@ -65,7 +63,7 @@ def predict(model: str, file: Path, out: Path | None, explain: bool, sheet: str 
                 predictor.model, columns, predictor.schema.conform(table).values[0], predictor.background
             )
             style.save(style.render(explanation_plots.of_example(one, columns)), figures)
-    table = pd.concat([_making_room(table, added.columns), added], axis=1)
+    table = pd.concat([_making_room(typed, added.columns), added], axis=1)
     if out:
         write_table(table, out)
     return Scored(predictor, table, approximate, figures)
