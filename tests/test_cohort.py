@@ -175,3 +175,23 @@ def test_a_declared_range_wins_both_ways():
     schema = cohort_of(clinic(), ranges={"glucose": [20, 2000], "age": [18, 100]}).schema
     rows = clinic(3).assign(glucose=[1500, 25, 100], age=[50, 50, 120])
     assert schema.conform(rows).usable.tolist() == [True, True, False]
+
+
+def test_codes_that_are_equal_as_numbers_stay_distinct():
+    table = clinic().assign(
+        icd=["250.10", "250.1", "250.00", "250.0", "401.9"] * 60, arm=["1", "2.0", "2"] * 100
+    )
+    schema = cohort_of(table, categorical=["icd"]).schema
+    assert [column.levels for column in schema.columns[-2:]] == [
+        ("250.0", "250.00", "250.1", "250.10", "401.9"),
+        ("1", "2"),
+    ]
+    rows = clinic(4).assign(icd=["250.1", "250.10", "401.90", "401,9"], arm="02")
+    assert schema.conform(rows).values[:, -2:].tolist() == [[2, 1], [3, 1], [4, 1], [4, 1]]
+    assert len(cohort_of(table, where=["icd=250.10"]).sample) == 60
+
+
+def test_ids_that_are_equal_as_numbers_stay_distinct():
+    ids = ["12E3", "12000", "007", "7", *(f"{k}000" for k in range(100, 396))]
+    groups = cohort_of(clinic().assign(patient=ids), id="patient").sample.groups
+    assert groups[:5].tolist() == [0, 1, 2, 2, 3]

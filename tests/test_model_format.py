@@ -1,6 +1,7 @@
 import json
 import shutil
 import sys
+from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
 
@@ -9,9 +10,11 @@ import numpy as np
 import pandas as pd
 import pytest
 import skops.io
-from helpers import QUICK, ROOT, clinic
+from helpers import QUICK, ROOT, clinic, cohort_of
 
 import diarisk
+from diarisk.data.patients import patient_ids
+from diarisk.data.repeats import digest
 from diarisk.evaluation.evidence import Evidence
 
 STORED = ROOT / "tests/fixtures/format_1"
@@ -37,6 +40,14 @@ def test_runs_of_format_1_still_recognise_their_rows():
         == expected.trained_on.tolist()
     )
     assert len(evidence.candidates[0]) == 150
+
+
+def test_ids_are_recognised_as_written_and_as_format_1_hashed_them():
+    evidence = Evidence.of(cohort_of(clinic().assign(patient=range(12000, 12300)), id="patient"), [])
+    ids = patient_ids(pd.Series(["12E3", "12000", "012001", "12 002", "9.10"]))
+    assert evidence.ids_seen(ids).tolist() == [False, True, True, True, False]
+    stored = np.array([digest(text, evidence.salt) for text in ("12000", "12002", "9.1")], dtype=np.uint64)
+    assert replace(evidence, id_prints=stored).ids_seen(ids).tolist() == [True, True, False, True, True]
 
 
 def test_mlflow_loads_it_and_its_signature_takes_missing_whole_numbers(no_figures):

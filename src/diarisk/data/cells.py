@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from decimal import Decimal
 from typing import Any
 
@@ -24,6 +24,9 @@ NO = frozenset({"0", "false", "no", "n"})
 _NUMBER = re.compile(r"[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)(e[+-]?[0-9]{1,3})?")
 
 
+_DECIMAL_CODE = re.compile(r"[0-9]+e[0-9]+|[0-9]*\.0*[1-9][0-9]*")
+
+
 def tidy(cell: object) -> str:
     """The cell as text without stray spaces; a whole number has no `.0`."""
     if isinstance(cell, float) and cell.is_integer():
@@ -43,6 +46,17 @@ def key(cell: object) -> str:
         digits = f"{Decimal(text):f}"
         return digits.rstrip("0").rstrip(".") if "." in digits else digits
     return text
+
+
+def as_written(cell: object) -> str:
+    """Like `key`, but digits count as they stand, leading zeros aside: `250.10` is not `250.1`."""
+    text = _folded(cell)
+    return (text.lstrip("0") or "0") if is_number(text) and "e" not in text else text
+
+
+def code_spelling(distinct: Iterable[object]) -> Callable[[object], str]:
+    """How to spell a column of codes or ids. `1.0` is `1` among whole numbers, but not beside `1.5`."""
+    return as_written if any(_DECIMAL_CODE.fullmatch(_folded(cell)) for cell in distinct) else key
 
 
 def answer(cell: object) -> str:

@@ -1,7 +1,6 @@
 """One predictor: how to read its cells, and what training saw of it."""
 
 from collections import Counter
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Self
@@ -53,8 +52,7 @@ class Column:
     def read(self, cells: pd.Series) -> Array:
         """Numbers or category codes, with NaN for a missing value and infinity for an unreadable one."""
         if self.levels:
-            spelling, codes = _code_book(self.levels, self.missing_codes)
-            return cell.each(cells, lambda value: codes.get(spelling(value), np.inf), np.nan)
+            return _code_book(self.levels, self.missing_codes).read(cells)
         values = cell.years(cells) if self.is_date else cell.numbers(cells)
         for code in self.missing_codes:
             if cell.is_number(code):
@@ -66,11 +64,13 @@ class Column:
     def with_levels(self, cells: pd.Series) -> Self:
         """Take the levels from the cells, each under its most common spelling."""
         counts = cells.value_counts()
+        counts = counts[counts > 0]
+        spell = cell.code_spelling(counts.index)
         spellings: dict[str, Counter[str]] = {}
-        for value, count in counts[counts > 0].items():
+        for value, count in counts.items():
             if (key := cell.key(value)) not in cell.BLANK and key not in self.missing_codes:
-                shown = key if cell.is_number(key) else cell.tidy(value)
-                spellings.setdefault(key, Counter())[shown] += count
+                shown = key if cell.is_number(key) and spell is cell.key else cell.tidy(value)
+                spellings.setdefault(spell(value), Counter())[shown] += count
         if (named := set(spellings) - cell.NO_NUMBER) and all(map(cell.is_number, named)):
             spellings = {key: spellings[key] for key in named}
         if set(spellings) <= cell.YES | cell.NO | cell.NOT_AVAILABLE:
@@ -103,18 +103,31 @@ class Column:
         )
 
 
-@lru_cache(maxsize=1024)
-def _code_book(
-    levels: tuple[str, ...], missing_codes: tuple[str, ...]
-) -> tuple[Callable[[object], str], dict[str, float]]:
-    """How to spell a cell, and the code of each spelling. A level wins over a word for missing."""
-    keys = [cell.key(level) for level in levels]
-    spelling = cell.answer if set(keys) <= cell.YES | cell.NO | cell.NOT_AVAILABLE else cell.key
-    codes = dict.fromkeys(cell.NO_NUMBER if all(map(cell.is_number, keys)) else cell.NOT_AVAILABLE, np.nan)
-    if len(keys) == 1 and keys[0] in cell.YES:  # a box that was ticked or left blank
-        codes["0"] = np.nan
-    codes |= {spelling(level): float(code) for code, level in enumerate(levels)}
-    return spelling, codes | dict.fromkeys(map(spelling, missing_codes), np.nan)
+class _CodeBook:
+    """The code of each way to write a category's levels. A level wins over a word for missing."""
+
+    def __init__(self, levels: tuple[str, ...], missing_codes: tuple[str, ...]) -> None:
+        keys = [cell.key(level) for level in levels]
+        self.spell = cell.answer if set(keys) <= cell.YES | cell.NO | cell.NOT_AVAILABLE else cell.as_written
+        gaps = cell.NO_NUMBER if all(map(cell.is_number, keys)) else cell.NOT_AVAILABLE
+        self.by_spelling = dict.fromkeys(gaps, np.nan)
+        if len(keys) == 1 and keys[0] in cell.YES:  # a box that was ticked or left blank
+            self.by_spelling["0"] = np.nan
+        self.by_spelling |= {self.spell(level): float(code) for code, level in enumerate(levels)}
+        self.by_spelling |= dict.fromkeys(map(self.spell, missing_codes), np.nan)
+        self.by_number = {
+            float(text): code for text, code in self.by_spelling.items() if cell.is_number(text)
+        }
+
+    def read(self, cells: pd.Series) -> Array:
+        """A cell that is spelt like no level may still be the same number as one, as `2.0` and `2` are."""
+        codes = cell.each(cells, lambda value: self.by_spelling.get(self.spell(value), np.inf), np.nan)
+        if self.by_number and (unknown := np.isinf(codes)).any():
+            codes[unknown] = [self.by_number.get(value, np.inf) for value in cell.numbers(cells[unknown])]
+        return codes
+
+
+_code_book = lru_cache(maxsize=1024)(_CodeBook)
 
 
 def _plausible(present: Array, is_date: bool) -> tuple[float, float]:

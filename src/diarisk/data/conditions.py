@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from diarisk.data.cells import BLANK, NOT_AVAILABLE, answer, each, key, number, numbers, years
+from diarisk.data.cells import BLANK, NOT_AVAILABLE, answer, code_spelling, each, key, number, numbers, years
 from diarisk.data.names import find, rejoined, spelling
 from diarisk.data.sample import Array
 from diarisk.errors import DiariskError, listing
@@ -46,9 +46,17 @@ def meets(table: pd.DataFrame, condition: str, setting: str, codes: Codes) -> Ar
         if not np.isfinite(limit) or np.isinf(values).any():
             raise DiariskError(f"{setting}: {condition} needs plain numbers, or dates such as 2024-01-31.")
         return np.where(np.isnan(values), np.nan, _ORDER[sign](values, limit))
-    choices = {answer(choice) for choice in wanted.split("|")}
-    keys = pd.Series(each(cells, answer, ""))
-    if absent := choices - set(keys.unique()):
+    keys, choices = pd.Series(each(cells, answer, "")), wanted.split("|")
+    if absent := set(map(answer, choices)) - set(keys.unique()):
         held = listing(sorted(set(keys.unique()) - BLANK)) if keys.nunique() <= 30 else "other values"
         raise DiariskError(f"{setting}: no row has {name} = {listing(sorted(absent))}. It holds {held}.")
-    return np.where(keys.isin(NOT_AVAILABLE - choices), np.nan, keys.isin(choices) != (sign == "!="))
+    equal = np.any([_equals(cells, keys, choice) for choice in choices], axis=0)
+    return np.where(keys.isin(NOT_AVAILABLE) & ~equal, np.nan, equal != (sign == "!="))
+
+
+def _equals(cells: pd.Series, keys: pd.Series, choice: str) -> Array:
+    """Among codes such as `250.1` and `250.10`, the one that is written like the choice is meant."""
+    equal = (keys == answer(choice)).to_numpy()
+    spell = code_spelling(cells[equal].unique())
+    exactly = equal & (each(cells, spell, "") == spell(choice)) if spell is not key else equal
+    return np.asarray(exactly if exactly.any() else equal)

@@ -8,8 +8,9 @@ import pandas as pd
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from diarisk.data.cells import NO_NUMBER, answer, each, key, numbers
+from diarisk.data.cells import NO_NUMBER, answer, code_spelling, each, numbers, tidy
 from diarisk.data.column import Column
+from diarisk.data.decimals import has_marks, with_points
 from diarisk.data.findings import Finding
 from diarisk.data.kinds import Kind, names_a_person
 from diarisk.data.names import heading
@@ -31,7 +32,11 @@ class Patients:
 
 def patient_ids(cells: pd.Series) -> Array:
     """Ids in one spelling, with "" for none."""
-    return each(cells, lambda cell: "" if (text := key(cell)) in NO_NUMBER else text, "")
+    codes, distinct = pd.factorize(each(cells, tidy, ""))
+    texts = pd.Series(distinct, dtype="string[pyarrow]")
+    typed = (with_points(texts) if has_marks(texts) else texts).tolist()
+    ids = ["" if text in NO_NUMBER else text for text in map(code_spelling(typed), typed)]
+    return np.asarray(np.array(ids, dtype=object)[codes])
 
 
 def id_column(table: pd.DataFrame, kinds: dict[str, Kind]) -> str | None:

@@ -1,12 +1,14 @@
 """What a training run keeps about its patients, outside the model. It is sensitive, though it has no rows."""
 
 import secrets
+from collections.abc import Iterable
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 
+from diarisk.data.cells import key
 from diarisk.data.cohort import Cohort
 from diarisk.data.names import heading
 from diarisk.data.patients import has_repeats
@@ -16,6 +18,8 @@ from diarisk.data.schema import Schema
 from diarisk.evaluation.predictions import Predictions
 
 _PER_CANDIDATE = ("risk", "threshold", "benefit_at")
+# Marks an id that was hashed as written. Runs of 0.1.0 hashed its `key`, to which 12E3 is 12000.
+_AS_WRITTEN = "="
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,13 +40,20 @@ class Evidence:
         counter = not cohort.settings.id and heading(cohort.schema.id or "") == "id" and not has_repeats(ids)
         if counter and "1" in ids:  # it starts again in every export
             ids = ids[:0]
-        return cls(candidates, cohort.patients_hash, salt, np.unique(rows), np.unique(_id_prints(ids, salt)))
+        return cls(
+            candidates,
+            cohort.patients_hash,
+            salt,
+            np.unique(rows),
+            np.unique(_id_prints(_AS_WRITTEN + ids, salt)),
+        )
 
     def rows_seen(self, schema: Schema, values: Array) -> Matches:
         return seen_before(cell_prints(schema.columns, values, self.salt), self.row_prints)
 
     def ids_seen(self, ids: Array) -> Array:
-        return np.isin(_id_prints(ids, self.salt), self.id_prints)
+        written, by_value = (_id_prints(one, self.salt) for one in (_AS_WRITTEN + ids, map(key, ids)))
+        return np.isin(written, self.id_prints) | np.isin(by_value, self.id_prints)
 
     def save(self, path: Path) -> None:
         arrays = {field.name: getattr(self.candidates[0], field.name) for field in fields(Predictions)}
@@ -64,5 +75,5 @@ class Evidence:
             )
 
 
-def _id_prints(ids: Array, salt: str) -> Array:
+def _id_prints(ids: Iterable[str], salt: str) -> Array:
     return np.array([digest(text, salt) for text in ids], dtype=np.uint64)

@@ -125,7 +125,9 @@ def _read(payload: Path) -> Predictor:
 
 
 def takes_numbers(column: Column) -> bool:
-    return not column.is_date and all(map(is_number, column.levels))
+    """Codes such as `250.1` and `250.10` have to arrive as text."""
+    numbers = {float(level) for level in column.levels if is_number(level)}
+    return not column.is_date and len(numbers) == len(column.levels)
 
 
 def _signature(predictor: Predictor) -> Any:
