@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import PIMA, clinic, cohort_of
+from helpers import CASES, PIMA, clinic, cohort_of
 
 from diarisk import DiariskError
 
@@ -21,6 +21,44 @@ def test_three_outcomes_are_never_collapsed_by_guessing():
     with pytest.raises(DiariskError, match="0, 1, 2"):
         cohort_of(table)
     assert cohort_of(table, positive=[1, 2]).events == 60
+
+
+@pytest.mark.parametrize(
+    "told",
+    [
+        {"positive": ["Diabetic", "Diabetes", "T2DM"]},
+        {"negative": "healthy"},
+        {"positive": ["Diabetic", "Diabetes", "T2DM"], "negative": ["Healthy"]},
+    ],
+)
+def test_labels_that_are_left_over_are_counted_until_they_are_named(told):
+    table = pd.read_csv(CASES / "three_words_for_disease.csv")
+    rows = table.dm.value_counts()
+    counts = "; ".join(f"{label} in {rows[label]} rows" for label in ("Diabetes", "Healthy", "T2DM"))
+    with pytest.raises(DiariskError, match=f"{counts}.*data.negative"):
+        cohort_of(table, positive="Diabetic")
+    with pytest.raises(DiariskError, match=f"holds: Diabetes in {rows['Diabetes']} rows; T2DM"):
+        cohort_of(table, positive="Diabetic", negative="Healthy")
+    np.testing.assert_array_equal(cohort_of(table, **told).sample.y, table.dm != "Healthy")
+
+
+def test_labels_that_a_condition_leaves_out_need_no_meaning():
+    table = clinic(90).assign(dm=["none", "pre", "type 2, known"] * 30)
+    cohort = cohort_of(table, positive=["type 2", "known"], where=["dm!=pre"])
+    assert (len(cohort.sample), cohort.events, cohort.exclusions[0].unknown) == (60, 30, 30)
+    assert cohort_of(table, positive="type 2, known", negative=["none", "pre"]).events == 30
+
+
+def test_plus_and_minus_are_results_and_yes_and_no_mix_with_digits():
+    table = pd.read_csv(CASES / "plus_minus.csv")
+    cohort = cohort_of(table, positive="+")
+    np.testing.assert_array_equal(cohort.sample.y, table.dm == "+")
+    assert len(cohort.schema.columns[-1].levels) == 2
+    np.testing.assert_array_equal(cohort.sample.values[:, -1], table.gdm == "yes")
+    dashed = table.replace({"dm": {"+": "DM"}})
+    with pytest.raises(DiariskError, match="only DM"):
+        cohort_of(dashed, positive="DM")
+    assert len(cohort_of(dashed, positive="DM", negative="-").sample) == 400
 
 
 def test_every_exclusion_is_counted_by_outcome():

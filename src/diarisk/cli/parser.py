@@ -123,6 +123,9 @@ def _add_arguments(verbs: dict[str, argparse.ArgumentParser]) -> None:
             "--positive", action="append", metavar="VALUE", help="a value that means disease; may repeat"
         )
         verbs[name].add_argument(
+            "--negative", action="append", metavar="VALUE", help="a value that means no disease; may repeat"
+        )
+        verbs[name].add_argument(
             "--id", metavar="COLUMN", help="the patient id, if it is not named as in training"
         )
         verbs[name].add_argument(

@@ -9,7 +9,10 @@ from diarisk.errors import DiariskError, counted
 
 
 def _flags(given: Namespace) -> dict[str, Any]:
-    return {key: getattr(given, key) for key in ("target", "positive", "id", "where", "sheet", "prevalence")}
+    return {
+        key: getattr(given, key)
+        for key in ("target", "positive", "negative", "id", "where", "sheet", "prevalence")
+    }
 
 
 def version(given: Namespace) -> None:

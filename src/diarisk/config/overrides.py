@@ -11,7 +11,7 @@ from diarisk.errors import DiariskError
 _PATHS = {"out", "data.path"}
 _TEXT = _PATHS | {
     *("name", "model.by", "validation.column", "sweep.storage", "compute.scheduler"),
-    *(f"data.{key}" for key in ("name", "sheet", "source", "target", "positive", "id", "sex")),
+    *(f"data.{key}" for key in ("name", "sheet", "source", "target", "positive", "negative", "id", "sex")),
 }
 _LISTS = {
     "explain.dependence",
@@ -50,7 +50,7 @@ def _override(argument: str, multirun: bool) -> str:
         )
     if value == "null" or not sign:
         return argument
-    if bare in _LISTS or (bare == "data.positive" and value.startswith("[")):
+    if bare in _LISTS or (bare in ("data.positive", "data.negative") and value.startswith("[")):
         return argument if multirun and "],[" in value else f"{key}={_list(value)}"
     if bare in _TEXT:
         several = (

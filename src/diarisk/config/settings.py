@@ -33,6 +33,7 @@ class DataSettings:
     source: str = ""
     target: str | None = None
     positive: Any = None
+    negative: Any = None
     outcome: str = "existing"
     prevalence: float | None = None
     id: str | None = None

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from decimal import Decimal
 from typing import Any
 
@@ -18,6 +18,10 @@ BLANK = frozenset({"", "?", ".", "nan", "null", *_SHEET_ERRORS})
 # These name a category as well as they mark a gap ("medication: None"), so the column decides.
 NOT_AVAILABLE = BLANK | {"na", "n/a", "n.a", "missing"}
 NO_NUMBER = NOT_AVAILABLE | {"none", "unknown", "-", "--", "–", "—"}
+UNANSWERED = (NOT_AVAILABLE - {""}) | {
+    *("unknown", "not known", "don't know", "not recorded", "not assessed", "not tested"),
+    *("refused", "pending"),
+}
 YES = frozenset({"1", "true", "yes", "y"})
 NO = frozenset({"0", "false", "no", "n"})
 
@@ -111,6 +115,16 @@ def _read(texts: pd.Series) -> Array:
     values[plain] = texts[plain].astype("float64[pyarrow]").to_numpy()
     values[~plain] = list(map(number, texts[~plain].tolist()))
     return values
+
+
+def has_code(cells: pd.Series, codes: Collection[str]) -> Array:
+    """Which cells hold one of the codes, each given as its `key`, however the cell spells it."""
+    found = np.zeros(len(cells), dtype=bool)
+    if numeric := [float(code) for code in codes if is_number(code)]:
+        found |= np.isin(numbers(cells), numeric)
+    if words := {code for code in codes if not is_number(code)}:
+        found |= each(cells, lambda cell: key(cell) in words, False)
+    return found
 
 
 def years(cells: pd.Series) -> Array:

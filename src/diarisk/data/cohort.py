@@ -9,6 +9,7 @@ import pandas as pd
 
 from diarisk.config.settings import DataSettings
 from diarisk.data.column import Column
+from diarisk.data.conditions import rows_meeting
 from diarisk.data.findings import Finding
 from diarisk.data.flow import Exclusion, Flow
 from diarisk.data.layout import with_clean_names
@@ -57,8 +58,11 @@ def build_cohort(table: pd.DataFrame, settings: DataSettings, required: str | No
     target = find(settings.target, table.columns, "data.target")
     named_id = find(settings.id, table.columns, "data.id") if settings.id else None
     codes = missing_codes(table, settings)
-    outcome = Outcome.of(table[target], settings.positive, settings.outcome, codes.get(target, ()))
-    flow = Flow(table, outcome.read(table[target]), settings.where, codes)
+    met, eligible = rows_meeting(table, settings.where, codes)
+    outcome = Outcome.of(
+        table[target][eligible], settings.positive, settings.outcome, codes.get(target, ()), settings.negative
+    )
+    flow = Flow(table, outcome.read(table[target], eligible), met)
 
     roles = assign_roles(flow.table, settings, {target, named_id or target})
     columns = describe(flow.table, settings, roles)

@@ -54,11 +54,7 @@ class Column:
         if self.levels:
             return _code_book(self.levels, self.missing_codes).read(cells)
         values = cell.years(cells) if self.is_date else cell.numbers(cells)
-        for code in self.missing_codes:
-            if cell.is_number(code):
-                values[values == float(code)] = np.nan
-            else:
-                values[cell.each(cells, cell.key, "") == code] = np.nan
+        values[cell.has_code(cells, self.missing_codes)] = np.nan
         return values
 
     def with_levels(self, cells: pd.Series) -> Self:

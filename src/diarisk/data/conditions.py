@@ -7,7 +7,18 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from diarisk.data.cells import BLANK, NOT_AVAILABLE, answer, code_spelling, each, key, number, numbers, years
+from diarisk.data.cells import (
+    BLANK,
+    NOT_AVAILABLE,
+    answer,
+    code_spelling,
+    each,
+    has_code,
+    key,
+    number,
+    numbers,
+    years,
+)
 from diarisk.data.names import find, rejoined, spelling
 from diarisk.data.sample import Array
 from diarisk.errors import DiariskError, listing
@@ -21,7 +32,16 @@ def is_condition(text: str) -> bool:
     return _CONDITION.fullmatch(text) is not None
 
 
-def conditions_in(parts: Sequence[str], columns: Iterable[str]) -> list[str]:
+def rows_meeting(table: pd.DataFrame, where: Sequence[str], codes: Codes) -> tuple[dict[str, Array], Array]:
+    """The rows that meet each condition of `data.where`, and those that meet them all."""
+    met = {one: meets(table, one, "data.where", codes) == 1 for one in _conditions_in(where, table.columns)}
+    eligible = np.all([np.ones(len(table), dtype=bool), *met.values()], axis=0)
+    if not eligible.any():
+        raise DiariskError(f"No rows are left: none meets {' and '.join(met)}.")
+    return met, eligible
+
+
+def _conditions_in(parts: Sequence[str], columns: Iterable[str]) -> list[str]:
     """The conditions in a list, even if it was split at a comma in a column's name."""
     names = set(map(spelling, columns))
 
@@ -39,7 +59,7 @@ def meets(table: pd.DataFrame, condition: str, setting: str, codes: Codes) -> Ar
     name, sign, wanted = parts.groups()
     cells = table[find(name, table.columns, setting)]
     if cells.name in codes:
-        cells = cells.astype(object).mask(np.isin(each(cells, key, ""), codes[str(cells.name)]))
+        cells = cells.astype(object).mask(has_code(cells, codes[str(cells.name)]))
     if sign in _ORDER:
         read = numbers if np.isfinite(number(wanted)) else years
         values, limit = read(cells), read(pd.Series([wanted]))[0]

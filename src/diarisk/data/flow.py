@@ -1,11 +1,11 @@
 """The participant flow: every row that is left out is counted, by outcome."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from diarisk.data.conditions import Codes, conditions_in, meets
 from diarisk.data.sample import Array
 from diarisk.errors import DiariskError
 
@@ -27,15 +27,16 @@ class Exclusion:
 
 
 class Flow:
-    """A table and its outcomes as rows are left out. `positions` are the kept rows' places in the source."""
+    """A table and its outcomes as rows are left out. `positions` are the kept rows' places in the source.
 
-    def __init__(self, table: pd.DataFrame, y: Array, where: list[str], codes: Codes) -> None:
+    `met` gives the rows that meet each condition of `data.where`.
+    """
+
+    def __init__(self, table: pd.DataFrame, y: Array, met: Mapping[str, Array]) -> None:
         self.table, self.y = table, y
         self.positions = np.arange(len(table))
         self.exclusions: list[Exclusion] = []
-        where = conditions_in(where, table.columns)
-        met = [meets(table, condition, "data.where", codes) == 1 for condition in where]
-        for condition, rows in zip(where, met, strict=True):
+        for condition, rows in met.items():
             self.exclude(~rows[self.positions], f"not {condition}")
         self.exclude(np.isnan(self.y), "no outcome")
 

@@ -6,7 +6,7 @@ from enum import StrEnum
 import numpy as np
 import pandas as pd
 
-from diarisk.data.cells import NO_NUMBER, key, numbers
+from diarisk.data.cells import NO_NUMBER, answer, each, key, numbers
 from diarisk.data.names import words
 from diarisk.data.sample import Array
 
@@ -54,6 +54,8 @@ def kind_of(name: str, cells: pd.Series) -> Kind:
         return Kind.DATE
     values = numbers(cells)
     present = ~np.isnan(values)
+    if np.isinf(values).any() and np.isin(each(cells[present], answer, ""), ["0", "1"]).all():
+        return Kind.CATEGORY  # yes and no, some of them written as 1 and 0
     if np.isfinite(values).sum() >= present.sum() / 2 or cells.dtype.kind in "biuf":
         return _kind_of_numbers(name, values[np.isfinite(values)])
     counts = cells[present].value_counts()

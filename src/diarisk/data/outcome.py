@@ -6,13 +6,12 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from diarisk.data.cells import NO_NUMBER, answer, each
-from diarisk.data.column import Column
+from diarisk.data.cells import BLANK, NO_NUMBER, UNANSWERED, answer, each, has_code, key, tidy
+from diarisk.data.names import list_setting, rejoined
 from diarisk.data.sample import Array
-from diarisk.errors import DiariskError, listing, unknown
+from diarisk.errors import DiariskError, counted, listing, unknown
 
-_UNANSWERED = {"not recorded", "not known", "not assessed", "not tested", "don't know", "refused", "pending"}
-_NO_OUTCOME = (NO_NUMBER - {"none"}) | _UNANSWERED
+_NO_OUTCOME = (NO_NUMBER - {"none"}) | UNANSWERED
 _MOST_VALUES = 12
 
 
@@ -28,53 +27,92 @@ class Outcome:
 
     @classmethod
     def of(
-        cls, cells: pd.Series, positive: object, meaning: str, missing_codes: tuple[str, ...] = ()
+        cls,
+        cells: pd.Series,
+        positive: object,
+        meaning: str,
+        missing_codes: tuple[str, ...] = (),
+        negative: object = None,
     ) -> Self:
         """Sort a column's values into disease and no disease, or ask where that would be a guess."""
-        name = str(cells.name)
-        if cells.nunique() > 10 * _MOST_VALUES or len(found := _values(cells, missing_codes)) > _MOST_VALUES:
-            raise DiariskError(f"{name} has too many values to be an outcome. Name a yes/no column.")
-        if len(found) < 2:
+        name, labels = str(cells.name), _labels(cells, missing_codes)
+        cases = _named(positive, labels, f"value of {name} (data.positive)")
+        others = _named(negative, labels, f"value of {name} (data.negative)")
+        # A dash beside a plus is a result. Any other word for missing is a label only if it is named.
+        meant = cases | others | ({"-", "–"} if "+" in labels else set())
+        labels = {code: label for code, label in labels.items() if code in meant or code not in _NO_OUTCOME}
+        if len(labels) < 2:
+            held = f"only {listing(label.text for label in labels.values())}" if labels else "no values"
+            raise DiariskError(f"{name} holds {held}. A model needs people with and without diabetes.")
+        if not cases and not others and set(labels) != {"0", "1"}:
             raise DiariskError(
-                f"{name} holds {f'only {listing(found.values())}' if found else 'no values'}. "
-                "A model needs people with and without diabetes."
+                f"{name} holds {listing(label.text for label in labels.values())}. "
+                "Which of these means disease? "
+                f"Say so with data.positive={'VALUE' if len(labels) == 2 else '[VALUE,...]'} (or --positive)."
             )
-        if positive is None and set(found) != {"0", "1"}:
+        cases = cases or (set(labels) - others if others else {"1"})
+        if cases & others or not set() < cases < set(labels):
             raise DiariskError(
-                f"{name} holds {listing(found.values())}. Which of these means disease? "
-                f"Say so with data.positive={'VALUE' if len(found) == 2 else '[VALUE,...]'} (or --positive)."
+                f"data.positive and data.negative must each leave some values of {name} to the other."
             )
-        told = positive if isinstance(positive, list | tuple) else ["1" if positive is None else positive]
-        for value in told:
-            if answer(value) not in found:
-                raise unknown(f"value of {name} (data.positive)", value, found.values())
-        cases = set(map(answer, told))
-        if not cases or cases == set(found):
-            raise DiariskError(f"data.positive must list some values of {name}, but not all of them.")
-        return cls(
-            name,
-            tuple(label for code, label in found.items() if code in cases),
-            tuple(label for code, label in found.items() if code not in cases),
-            meaning,
-            missing_codes,
-        )
+        disease = tuple(label.text for code, label in labels.items() if code in cases)
+        unnamed = [label for code, label in labels.items() if code not in cases | others]
+        if len(unnamed) > (0 if others else 1):
+            raise _unnamed_labels(name, disease, unnamed)
+        healthy = tuple(label.text for code, label in labels.items() if code not in cases)
+        return cls(name, disease, healthy, meaning, missing_codes)
 
-    def read(self, cells: pd.Series) -> Array:
-        """1 for disease, 0 for none and NaN where the outcome is not known."""
-        codes = dict.fromkeys(map(answer, self.negative), 0.0) | dict.fromkeys(
-            map(answer, self.positive), 1.0
-        )
-        codes |= dict.fromkeys([*_NO_OUTCOME, *map(answer, self.missing_codes)], np.nan)
+    def read(self, cells: pd.Series, judged: Array | bool = True) -> Array:
+        """1 for disease, 0 for none and NaN where it is not known. Only `judged` rows must be readable."""
+        codes = dict.fromkeys(_NO_OUTCOME, np.nan)
+        codes |= {answer(label): 0.0 for label in self.negative} | {
+            answer(label): 1.0 for label in self.positive
+        }
         y = each(cells, lambda value: codes.get(answer(value), np.inf), np.nan)
-        if np.isinf(y).any():
+        y[has_code(cells, self.missing_codes)] = np.nan
+        if (strange := np.isinf(y) & judged).any():
             raise DiariskError(
-                f"{self.name} holds {listing(cells[np.isinf(y)].unique(), 5)}, but the model knows "
+                f"{self.name} holds {listing(cells[strange].unique(), 5)}, but the model knows "
                 f"{listing(self.positive)} (disease) and {listing(self.negative)}. "
                 "Say which values mean disease with --positive."
             )
-        return y
+        return np.where(np.isinf(y), np.nan, y)
 
 
-def _values(cells: pd.Series, missing_codes: tuple[str, ...]) -> dict[str, str]:
-    levels = Column(str(cells.name), missing_codes=missing_codes).with_levels(cells).levels
-    return {answer(level): level for level in levels if answer(level) not in _NO_OUTCOME}
+@dataclass(frozen=True)
+class _Label:
+    text: str
+    rows: int
+
+
+def _labels(cells: pd.Series, missing_codes: tuple[str, ...]) -> dict[str, _Label]:
+    """Each value under its commonest spelling, by its `answer`."""
+    counts = pd.Series(each(cells[~has_code(cells, missing_codes)], tidy, "")).value_counts()
+    labels: dict[str, _Label] = {}
+    for text, rows in counts.head(10 * _MOST_VALUES).items():
+        shown = key(text) if key(text).isdigit() else str(text)
+        first = labels.get(answer(text), _Label(shown, 0))
+        labels[answer(text)] = _Label(first.text, first.rows + rows)
+    if len(counts) > 10 * _MOST_VALUES or len(labels.keys() - _NO_OUTCOME) > _MOST_VALUES:
+        raise DiariskError(f"{cells.name} has too many values to be an outcome. Name a yes/no column.")
+    return {code: labels[code] for code in sorted(labels) if code not in BLANK}
+
+
+def _named(setting: object, labels: dict[str, _Label], what: str) -> set[str]:
+    given = [] if setting is None else setting if isinstance(setting, list | tuple) else [setting]
+    values = list(rejoined(list(map(tidy, given)), lambda text: answer(text) in labels))
+    for value in values:
+        if answer(value) not in labels:
+            raise unknown(what, value, (label.text for label in labels.values()))
+    return set(map(answer, values))
+
+
+def _unnamed_labels(name: str, disease: tuple[str, ...], unnamed: list[_Label]) -> DiariskError:
+    """A second word for the disease would otherwise turn its cases into healthy people."""
+    counts = "; ".join(f"{label.text} in {counted(label.rows, 'row')}" for label in unnamed)
+    return DiariskError(
+        f"{listing(disease)} means disease, but {name} also holds: {counts}. Add those that mean disease to "
+        f"{list_setting('data.positive', [*disease, '...'])}, and list those that mean none in "
+        "data.negative=[...] (or use --positive and --negative). Leave out any others with "
+        f"data.where=[{name}!=VALUE]."
+    )

@@ -11,6 +11,7 @@ from diarisk.config.settings import DataSettings
 from diarisk.data.audit import FEWEST_PER_CLASS
 from diarisk.data.cohort import content_hash
 from diarisk.data.column import Column
+from diarisk.data.conditions import rows_meeting
 from diarisk.data.findings import Finding
 from diarisk.data.flow import Exclusion, Flow
 from diarisk.data.names import find, heading
@@ -98,12 +99,19 @@ def other_cohort(
     target = find(settings.target or schema.outcome.name, table.columns, "the outcome; name it with --target")
     codes = {heading(name): found for name, found in missing_codes(table, settings).items()}
     outcome = _with_codes(schema.outcome, codes.get(heading(target), ()))
-    if settings.positive is not None or heading(target) != heading(outcome.name):
-        outcome = Outcome.of(table[target], settings.positive, outcome.meaning, outcome.missing_codes)
     columns = tuple(_with_codes(column, codes.get(heading(column.name), ())) for column in schema.columns)
     codes |= {heading(column.name): column.missing_codes for column in columns}
     by_name = {name: codes[heading(name)] for name in table.columns if codes.get(heading(name))}
-    flow = Flow(table, outcome.read(table[target]), settings.where, by_name)
+    met, eligible = rows_meeting(table, settings.where, by_name)
+    if (settings.positive, settings.negative) != (None, None) or heading(target) != heading(outcome.name):
+        outcome = Outcome.of(
+            table[target][eligible],
+            settings.positive,
+            outcome.meaning,
+            outcome.missing_codes,
+            settings.negative,
+        )
+    flow = Flow(table, outcome.read(table[target], eligible), met)
     rows = replace(schema, columns=columns).conform(flow.table)
 
     present = {heading(name): name for name in table.columns}

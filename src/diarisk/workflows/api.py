@@ -44,7 +44,8 @@ def train(
     target : str
         The outcome column.
     positive : value or list, optional
-        The value that means disease. 0/1, false/true and no/yes need no telling.
+        The value that means disease. 0/1, false/true and no/yes need no telling. If more than one other
+        value is left, list them in ``negative=``.
     name : str
         The name to register the model under.
     model : str, optional
