@@ -57,7 +57,7 @@ def test_the_columns_that_define_nhanes_diabetes_stop_the_study():
 
 @needs_public_data
 def test_brfss_repeats_by_chance():
-    table = read_table(Path("data/brfss2015.csv.gz"))
+    table = read_table(Path("data/brfss2015.csv.gz")).table
     for columns in (table.columns, ["Diabetes_binary", "HighBP", "BMI", "Age"]):
         found = findings_of(table[columns], "Diabetes_binary")
         assert set(found) == {"chance-repeats"}

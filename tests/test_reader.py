@@ -1,4 +1,7 @@
 import gzip
+import lzma
+import tracemalloc
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -6,13 +9,16 @@ import openpyxl
 import pandas as pd
 import pyreadstat
 import pytest
-from helpers import clinic, cohort_of
+from helpers import CASES, PUBLIC, clinic, cohort_of, command, needs_public_data, on_file, results, succeed
 
 from diarisk import DiariskError
-from diarisk.data import reader
+from diarisk.data import limits, reader
 from diarisk.data.cells import numbers
-from diarisk.data.reader import read_table
 from diarisk.data.writer import write_table
+
+
+def read_table(path, sheet=None, encoding=None):
+    return reader.read_table(Path(path), sheet, encoding).table
 
 
 def read(text, name="a.csv"):
@@ -77,7 +83,7 @@ def test_value_labels_and_declared_missing_codes_are_honoured():
     table = pd.DataFrame({"sex": [1, 2, 2], "bmi": [21.5, 999, 30]})
     pyreadstat.write_sav(table, "a.sav", variable_value_labels=labels, missing_ranges={"bmi": [999]})
     found = read_table(Path("a.sav"))
-    assert found.sex.tolist() == ["male", "female", "female"]
+    assert found.sex.map(str).tolist() == ["male", "female", "female"]
     np.testing.assert_array_equal(found.bmi, [21.5, np.nan, 30])
 
 
@@ -146,10 +152,13 @@ def test_rows_are_numbered_as_in_the_file_and_a_repeated_header_is_dropped():
         ("", "a.csv", "no rows"),
         ("a,b\n", "a.csv", "no rows"),
         (",".join(f"c{k}" for k in range(10_001)) + "\n1\n", "a.csv", "limit is 10,000"),
+        ("@relation a\n@attribute b real\n", "a.arff", "ARFF .* does not read"),
+        (gzip.compress(b"[]"), "a.json.gz", "JSON .* does not read"),
+        ("a,b\n1,2\n".encode("utf-16-le"), "a.csv", "data.encoding"),
         (bytes(range(256)), "a.csv", "not text"),
         *(
             (b"not what its name says", f"a.{suffix}", "Cannot read")
-            for suffix in ("xlsx", "parquet", "sav", "sas7bdat", "gz")
+            for suffix in ("xlsx", "parquet", "sav", "sas7bdat", "gz", "zip", "rds", "rda")
         ),
     ],
     ids=lambda value: str(value)[:12],
@@ -160,7 +169,7 @@ def test_a_file_that_cannot_be_read_says_why(content, name, cause):
 
 
 def test_the_size_limit_counts_what_a_zipped_file_expands_to(monkeypatch):
-    monkeypatch.setattr(reader, "MAX_BYTES", 1000)
+    monkeypatch.setattr(limits, "MAX_BYTES", 1000)
     with pytest.raises(DiariskError, match="over the limit"):
         read(gzip.compress(b"a,b\n" + b"1,2\n" * 1000), "a.csv.gz")
 
@@ -182,3 +191,144 @@ def test_written_text_stays_text():
     cells = [cell for row in openpyxl.load_workbook("a.xlsx").active for cell in row]
     assert [cell.value for cell in cells] == ["id", "=head", "00123", "=1+1", "-5", "@SUM(A1)"]
     assert {cell.data_type for cell in cells} == {"s"}
+
+
+def test_valid_utf_8_is_never_read_as_anything_else():
+    assert cohort_of(read_table(CASES / "age_bands_utf8.csv")).schema.columns[0].levels[-1] == "≥65"
+    for text in ("≥65", "é", "µ", "–", "男"):
+        assert read(f"a,b\n{text},1\n").a.iloc[0] == text
+
+
+def test_any_other_encoding_is_named():
+    Path("a.csv").write_bytes(clinic().rename(columns={"age": "年龄"}).to_csv(index=False).encode("gbk"))
+    assert "read as cp1252" in succeed("audit", *on_file("a.csv")).out
+    succeed("audit", *on_file("a.csv", "data.encoding=gbk", "out=out"))
+    assert results("out")["predictors"][0] == "年龄"
+    for encoding, words in (("utf-8", "in another encoding"), ("gkb", "no encoding 'gkb'")):
+        assert words in command("audit", *on_file("a.csv", f"data.encoding={encoding}")).err
+
+
+def test_one_stray_byte_in_a_statistics_file_asks_for_its_encoding():
+    pyreadstat.write_sav(clinic(60), "a.sav", column_labels={"age": "ageXlabel"})
+    Path("a.sav").write_bytes(Path("a.sav").read_bytes().replace(b"ageXlabel", b"age\xb5label"))
+    with pytest.raises(DiariskError, match=r"data\.encoding"):
+        read_table("a.sav")
+    assert cohort_of(read_table("a.sav", encoding="cp1252")).data_hash == cohort_of(clinic(60)).data_hash
+
+
+@needs_public_data
+def test_a_transport_file_of_nhanes():
+    with pytest.raises(DiariskError, match=r"data\.encoding"):
+        read_table(PUBLIC / "nhanes_raw/BIOPRO_E.xpt.gz")
+    assert read_table(PUBLIC / "nhanes_raw/BIOPRO_E.xpt.gz", encoding="cp1252").shape == (6917, 37)
+
+
+@pytest.mark.parametrize("codes", [{}, {"bmi": [-9]}])
+def test_a_measurement_with_some_labels_keeps_its_numbers(codes):
+    cohort = cohort_of(table := read_table(CASES / "partly_labelled.sav"), missing_codes=codes)
+    raw = pyreadstat.read_sav(CASES / "partly_labelled.sav")[0].replace({"bmi": {-9: np.nan}})
+    measured = [cohort.schema.names.index(name) for name in ("age", "bmi", "births")]
+    np.testing.assert_array_equal(cohort.sample.values[:, measured], raw[["age", "bmi", "births"]])
+    oldest = table[(raw.age == 70).to_numpy() & (raw.births == 0).to_numpy()].head(1)
+    assert cohort.schema.conform(oldest).values[0, measured[::2]].tolist() == [70, 0]
+
+
+def test_labels_in_any_language_and_missing_codes_by_number():
+    table = clinic(90).assign(smoking=[1, 2, 9] * 30, glucose=lambda table: [999, *table.glucose[1:]])
+    labels = {"smoking": {1: "nie", 2: "früher", 9: "verweigert"}, "glucose": {999: "nicht gemessen"}}
+    pyreadstat.write_sav(table, "a.sav", variable_value_labels=labels)
+    cohort = cohort_of(read_table("a.sav"), missing_codes={"smoking": [9]})
+    assert cohort.schema.columns[-1].levels == ("früher", "nie")
+    assert np.isnan(cohort.sample.values[:, [2, 4]]).sum(axis=0).tolist() == [1, 30]
+    write_table(read_table("a.sav"), Path("a.xlsx"))
+    assert read_table("a.xlsx").smoking.tolist()[:3] == ["nie", "früher", "verweigert"]
+
+
+def test_archives():
+    with zipfile.ZipFile(CASES / "plain.csv.zip") as archive:
+        content = archive.read(archive.namelist()[0])
+    pd.testing.assert_frame_equal(read_table(CASES / "plain.csv.zip"), read(content))
+    pd.testing.assert_frame_equal(read(lzma.compress(content), "a.csv.xz"), read(content))
+    clinic(60).to_excel("b.xlsx", index=False)
+    with zipfile.ZipFile("a.zip", "w") as archive:
+        archive.write("b.xlsx", "export/b.xlsx")
+        archive.writestr("__MACOSX/export/._b.xlsx", "")
+    assert len(read_table("a.zip")) == 60
+    with zipfile.ZipFile("a.zip", "a") as archive:
+        archive.writestr("c.csv", content)
+    with pytest.raises(DiariskError, match=r"holds export/b\.xlsx, c\.csv"):
+        read_table("a.zip")
+
+
+@pytest.mark.parametrize("name", ["cohort.rda", "tibble.rds"])
+def test_files_that_r_saved(name):
+    table = read_table(CASES / name)
+    np.testing.assert_array_equal(
+        [numbers(table[name]) for name in ("age", "bmi", "dm")],
+        [[54, np.nan, 70], [27.5, np.nan, 31], [1, 0, np.nan]],
+    )
+    assert (table.sex[1], table.note[3], table.seen[1]) == ("männlich", "≥", pd.Timestamp("2020-01-31"))
+    assert name == "cohort.rda" or table.h.map(str).tolist() == ["Yes", "No", "Yes"]
+
+
+@pytest.mark.parametrize(
+    ("last", "kept"),
+    [
+        ("Sum,61,28.5,male", True),
+        ("Mean,61,28.5,", True),
+        ("Sum,150,75.5,", False),
+        ("Mean,50,25.2,", False),
+        ("Total:,,,", False),
+    ],
+)
+def test_a_patient_is_not_taken_for_a_row_of_totals(last, kept):
+    Path("a.csv").write_text(
+        f"Export\nname,age,bmi,sex\nAl,40,20,male\nBo,50,25,\n,,,\nCy,60,30.5,male\n{last}\n"
+    )
+    source = reader.read_table(Path("a.csv"))
+    said = " ".join(finding.message for finding in source.findings)
+    assert (len(source.table), "row 7, which sums up" in said) == (3 + kept, not kept)
+    assert "1 row above the header" in said
+    assert "1 row of empty cells" in said
+
+
+def saved_sheet(change):
+    clinic(200).to_excel("a.xlsx", index=False)
+    book = openpyxl.load_workbook("a.xlsx")
+    change(book.active)
+    book.save("a.xlsx")
+    return reader.read_table(Path("a.xlsx"))
+
+
+def test_hidden_rows_and_columns_are_read_and_counted():
+    def hide(sheet):
+        sheet.row_dimensions[5].hidden = sheet.row_dimensions[9].hidden = True
+        sheet.column_dimensions["B"].hidden = True
+
+    source = saved_sheet(hide)
+    assert source.table.shape == (200, 6)
+    assert "hides 2 rows (5, 9) and 1 column" in succeed("audit", *on_file("a.xlsx")).out
+
+
+@pytest.mark.parametrize("stray", ["A202", "XFD1048576"])
+def test_merged_cells_are_filled_and_a_stray_space_costs_nothing(stray):
+    def change(sheet):
+        sheet.merge_cells("A2:A4")
+        sheet[stray] = " "
+
+    tracemalloc.start()
+    table = saved_sheet(change).table
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert table.age.tolist() == [clinic(200).age[0]] * 3 + clinic(200).age[3:].tolist()
+    assert peak < 50e6
+
+
+def test_a_small_parquet_file_that_unpacks_to_too_much_is_refused(monkeypatch):
+    pd.DataFrame({"a": np.zeros(limits.MAX_ROWS + 1, dtype=bool)}).to_parquet("a.parquet")
+    with pytest.raises(DiariskError, match="20,000,001 rows"):
+        read_table("a.parquet")
+    pd.DataFrame({"a": ["x" * 1000] * 2000}).to_parquet("a.parquet")
+    monkeypatch.setattr(limits, "MAX_BYTES", 10**6)
+    with pytest.raises(DiariskError, match="unpacked, it is over the limit"):
+        read_table("a.parquet")

@@ -24,9 +24,9 @@ def unknown(what: str, value: object, valid: Iterable[object]) -> DiariskError:
     return DiariskError(f"There is no {what} {value!r}.{hint} Choose from: {listing(names, 30) or 'none'}.")
 
 
-def counted(number: int, noun: str) -> str:
+def counted(number: int, noun: str, plural: str = "") -> str:
     """`1 row`, `1,200 rows`."""
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+    return f"{number:,} {noun if number == 1 else plural or f'{noun}s'}"
 
 
 def redacted(text: str) -> str:

@@ -213,6 +213,7 @@ def scored(done: Scored, out: Path | None) -> str:
         f"flagged {table.flagged.sum():,} at {done.model.threshold:.1%} or more."
     ]
     lines += [f"{counted(unscored, 'row')} could not be scored: the note column says why."] * bool(unscored)
+    lines += [finding.message for finding in done.findings]
     lines += ["The contributions are approximate (sampled)."] * done.approximate
     return "\n".join([*lines, *(f"Wrote {path}" for path in (out, done.figures) if path)])
 

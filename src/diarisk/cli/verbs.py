@@ -11,7 +11,7 @@ from diarisk.errors import DiariskError, counted
 def _flags(given: Namespace) -> dict[str, Any]:
     return {
         key: getattr(given, key)
-        for key in ("target", "positive", "negative", "id", "where", "sheet", "prevalence")
+        for key in ("target", "positive", "negative", "id", "where", "sheet", "encoding", "prevalence")
     }
 
 
@@ -139,7 +139,7 @@ def predict(given: Namespace) -> None:
     from diarisk.workflows.predict import predict
 
     with progress.shown():
-        scored = predict(given.model, given.file, given.out, given.explain, given.sheet)
+        scored = predict(given.model, given.file, given.out, given.explain, given.sheet, given.encoding)
     if not given.out:
         write_delimited(scored.table, sys.stdout)
     print(printing.scored(scored, given.out), file=sys.stdout if given.out else sys.stderr)

@@ -11,7 +11,10 @@ from diarisk.errors import DiariskError
 _PATHS = {"out", "data.path"}
 _TEXT = _PATHS | {
     *("name", "model.by", "validation.column", "sweep.storage", "compute.scheduler"),
-    *(f"data.{key}" for key in ("name", "sheet", "source", "target", "positive", "negative", "id", "sex")),
+    *(
+        f"data.{key}"
+        for key in ("name", "sheet", "encoding", "source", "target", "positive", "negative", "id", "sex")
+    ),
 }
 _LISTS = {
     "explain.dependence",

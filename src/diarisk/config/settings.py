@@ -30,6 +30,7 @@ class DataSettings:
     name: str | None = None
     path: str | None = None
     sheet: str | None = None
+    encoding: str | None = None
     source: str = ""
     target: str | None = None
     positive: Any = None

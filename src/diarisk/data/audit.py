@@ -9,7 +9,7 @@ import numpy as np
 
 from diarisk.data.cohort import Cohort
 from diarisk.data.column import Column
-from diarisk.data.findings import Finding, Severity
+from diarisk.data.findings import Finding, Severity, gravest_first
 from diarisk.data.giveaways import giveaways
 from diarisk.data.names import find_all, words
 from diarisk.data.sample import Array
@@ -44,7 +44,7 @@ def audit(cohort: Cohort) -> list[Finding]:
             findings.append(finding)
         findings += _name(column)
         findings += _missing_values(column, values[~np.isnan(values)])
-    return sorted(findings, key=lambda finding: list(Severity).index(finding.severity))
+    return gravest_first(findings)
 
 
 def _name(column: Column) -> Iterator[Finding]:

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
@@ -29,6 +30,26 @@ _NUMBER = re.compile(r"[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)(e[+-]?[0-9]{1,3})?")
 
 
 _DECIMAL_CODE = re.compile(r"[0-9]+e[0-9]+|[0-9]*\.0*[1-9][0-9]*")
+
+
+@dataclass(frozen=True)
+class Labelled:
+    """A number with a value label. A category reads the label; a measurement, the number or a gap."""
+
+    label: str
+    code: float
+    is_gap: bool
+
+    def __str__(self) -> str:
+        return self.label
+
+
+def as_labels(cells: pd.Series) -> pd.Series:
+    """The cells with each `Labelled` as its text."""
+    if cells.dtype != object:
+        return cells
+    plain = [cell.label if isinstance(cell, Labelled) else cell for cell in cells]
+    return pd.Series(plain, index=cells.index, name=cells.name, dtype=object)
 
 
 def tidy(cell: object) -> str:
@@ -75,6 +96,8 @@ def is_number(text: str) -> bool:
 
 def number(cell: object) -> float:
     """NaN for a missing value, and infinity for one that cannot be read."""
+    if isinstance(cell, Labelled):
+        return np.nan if cell.is_gap else cell.code
     text = answer(cell) if isinstance(cell, bool | np.bool_) else _folded(cell)
     return float(text) if is_number(text) else np.nan if text in NO_NUMBER else np.inf
 
@@ -117,13 +140,17 @@ def _read(texts: pd.Series) -> Array:
     return values
 
 
+def is_code(cell: object, codes: Collection[str]) -> bool:
+    return key(cell) in codes or (isinstance(cell, Labelled) and key(cell.code) in codes)
+
+
 def has_code(cells: pd.Series, codes: Collection[str]) -> Array:
     """Which cells hold one of the codes, each given as its `key`, however the cell spells it."""
     found = np.zeros(len(cells), dtype=bool)
     if numeric := [float(code) for code in codes if is_number(code)]:
         found |= np.isin(numbers(cells), numeric)
-    if words := {code for code in codes if not is_number(code)}:
-        found |= each(cells, lambda cell: key(cell) in words, False)
+    if codes and cells.dtype.kind == "O":
+        found |= each(cells, lambda cell: is_code(cell, codes), False)
     return found
 
 

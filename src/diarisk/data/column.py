@@ -64,7 +64,7 @@ class Column:
         spell = cell.code_spelling(counts.index)
         spellings: dict[str, Counter[str]] = {}
         for value, count in counts.items():
-            if (key := cell.key(value)) not in cell.BLANK and key not in self.missing_codes:
+            if (key := cell.key(value)) not in cell.BLANK and not cell.is_code(value, self.missing_codes):
                 shown = key if cell.is_number(key) and spell is cell.key else cell.tidy(value)
                 spellings.setdefault(spell(value), Counter())[shown] += count
         if (named := set(spellings) - cell.NO_NUMBER) and all(map(cell.is_number, named)):
@@ -103,6 +103,7 @@ class _CodeBook:
     """The code of each way to write a category's levels. A level wins over a word for missing."""
 
     def __init__(self, levels: tuple[str, ...], missing_codes: tuple[str, ...]) -> None:
+        self.missing_codes = missing_codes
         keys = [cell.key(level) for level in levels]
         self.spell = cell.answer if set(keys) <= cell.YES | cell.NO | cell.NOT_AVAILABLE else cell.as_written
         gaps = cell.NO_NUMBER if all(map(cell.is_number, keys)) else cell.NOT_AVAILABLE
@@ -110,17 +111,21 @@ class _CodeBook:
         if len(keys) == 1 and keys[0] in cell.YES:  # a box that was ticked or left blank
             self.by_spelling["0"] = np.nan
         self.by_spelling |= {self.spell(level): float(code) for code, level in enumerate(levels)}
-        self.by_spelling |= dict.fromkeys(map(self.spell, missing_codes), np.nan)
         self.by_number = {
             float(text): code for text, code in self.by_spelling.items() if cell.is_number(text)
         }
 
     def read(self, cells: pd.Series) -> Array:
         """A cell that is spelt like no level may still be the same number as one, as `2.0` and `2` are."""
-        codes = cell.each(cells, lambda value: self.by_spelling.get(self.spell(value), np.inf), np.nan)
+        codes = cell.each(cells, self._code, np.nan)
         if self.by_number and (unknown := np.isinf(codes)).any():
             codes[unknown] = [self.by_number.get(value, np.inf) for value in cell.numbers(cells[unknown])]
         return codes
+
+    def _code(self, value: object) -> float:
+        if self.missing_codes and cell.is_code(value, self.missing_codes):
+            return np.nan
+        return self.by_spelling.get(self.spell(value), np.inf)
 
 
 _code_book = lru_cache(maxsize=1024)(_CodeBook)

@@ -9,12 +9,13 @@ from itertools import islice
 import pandas as pd
 
 from diarisk.data.layout import too_many_cells
+from diarisk.data.limits import check_shape
 from diarisk.errors import DiariskError
 
 SEPARATORS = "\t;|,"
 
 
-def grid(text: str, max_columns: int) -> pd.DataFrame:
+def grid(text: str) -> pd.DataFrame:
     """Every cell as it was typed, indexed by row number from 1."""
     text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
     if declared := re.match(r'"?sep=(.)"?\n', text):
@@ -25,8 +26,7 @@ def grid(text: str, max_columns: int) -> pd.DataFrame:
     layouts = {mark: _layout(lines, mark) for mark in (declared[1] if declared else SEPARATORS)}
     separator = max(layouts, key=lambda mark: layouts[mark][0])
     width = layouts[separator][1]
-    if width > max_columns:
-        raise DiariskError(f"it has {width:,} columns, and the limit is {max_columns:,}. Export fewer")
+    check_shape(text.count("\n"), width)
     try:
         cells = pd.read_csv(
             io.BytesIO(f"{separator * width}\n{text}".encode()),

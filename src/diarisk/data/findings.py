@@ -1,5 +1,6 @@
 """What an audit can say. docs/audit.md has an entry for each code."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -31,6 +32,9 @@ SEVERITIES = {
     "unscored-rows": Severity.WARNING,
     "overlap-not-checked": Severity.WARNING,
     "shifted-predictor": Severity.WARNING,
+    "hidden-cells": Severity.WARNING,
+    "passed-over": Severity.NOTE,
+    "assumed-encoding": Severity.NOTE,
     "chance-repeats": Severity.NOTE,
     "identifier": Severity.NOTE,
     "date-or-text": Severity.NOTE,
@@ -57,3 +61,7 @@ class Finding:
             "message": self.message,
             "remedy": self.remedy,
         }
+
+
+def gravest_first(findings: Iterable[Finding]) -> list[Finding]:
+    return sorted(findings, key=lambda finding: list(Severity).index(finding.severity))

@@ -6,7 +6,7 @@ from enum import StrEnum
 import numpy as np
 import pandas as pd
 
-from diarisk.data.cells import NO_NUMBER, answer, each, key, numbers
+from diarisk.data.cells import NO_NUMBER, Labelled, answer, each, key, numbers
 from diarisk.data.names import words
 from diarisk.data.sample import Array
 
@@ -54,6 +54,9 @@ def kind_of(name: str, cells: pd.Series) -> Kind:
         return Kind.DATE
     values = numbers(cells)
     present = ~np.isnan(values)
+    distinct = cells.dropna().unique() if cells.dtype == object else ()
+    if 0 < len(distinct) <= 2 * sum(isinstance(cell, Labelled) for cell in distinct):
+        return Kind.CATEGORY
     if np.isinf(values).any() and np.isin(each(cells[present], answer, ""), ["0", "1"]).all():
         return Kind.CATEGORY  # yes and no, some of them written as 1 and 0
     if np.isfinite(values).sum() >= present.sum() / 2 or cells.dtype.kind in "biuf":

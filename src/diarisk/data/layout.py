@@ -5,12 +5,12 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 
-from diarisk.data.cells import each, is_number, key, tidy
+from diarisk.data.cells import each, is_number, key, numbers, tidy
+from diarisk.data.limits import MAX_COLUMNS
 from diarisk.data.names import heading
 from diarisk.data.sample import Array
-from diarisk.errors import DiariskError, listing
+from diarisk.errors import DiariskError, counted, listing
 
-MAX_COLUMNS = 10_000
 _SUMMARIES = {"total", "totals", "grand total", "sum", "mean", "average"}
 
 
@@ -37,11 +37,11 @@ def filled_cells(cells: pd.DataFrame) -> Array:
     return filled
 
 
-def under_header(cells: pd.DataFrame) -> pd.DataFrame:
-    """The rows below the header, down to the last that holds anything, without empty unnamed columns."""
+def under_header(cells: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+    """The rows of data, without empty unnamed columns; and what was passed over, in words."""
     filled = filled_cells(cells)
     if not len(used := np.flatnonzero(filled.any(axis=1))):
-        return pd.DataFrame()
+        return pd.DataFrame(), []
     top = used[_header(cells.take(used[:50]), filled[used[:50]])]
     names = [tidy(cell) for cell in cells.iloc[top]]
     rows, filled = cells.iloc[top + 1 : used[-1] + 1], filled[top + 1 :]
@@ -53,9 +53,12 @@ def under_header(cells: pd.DataFrame) -> pd.DataFrame:
     # Exports joined end to end repeat their header.
     again = np.all([rows.iloc[:, j] == cells.iloc[top, j] for j, name in enumerate(names) if name], axis=0)
     table = table.take(np.flatnonzero(~again))
+    passed = [f"{counted(titles, 'row')} above the header"] if (titles := np.sum(used < top)) else []
+    passed += [counted(again.sum(), "repeat of the header", "repeats of the header")] * bool(again.any())
     while len(table) > 1 and _is_summary(table):
-        table = table.iloc[:-1]
-    return table
+        passed.append(f"row {table.index[-1]}, which sums up the others")
+        table = table.iloc[: np.flatnonzero(filled_cells(table.iloc[:-1]).any(axis=1)).max(initial=-1) + 1]
+    return table, passed
 
 
 def too_many_cells(row: int, header: str = "the header") -> DiariskError:
@@ -83,6 +86,21 @@ def _header(cells: pd.DataFrame, filled: Array) -> int:
 
 
 def _is_summary(table: pd.DataFrame) -> bool:
-    """Whether the last row starts with a word like Total, which no patient above it has there."""
+    """Whether the last row starts with a word like Total, and is no patient who happens to be called that.
+
+    A patient has words where others have them, and no number is the sum or the mean of those above it.
+    """
     first = table.iloc[:, 0]
-    return key(first.iloc[-1]).rstrip(":") in _SUMMARIES and (first == first.iloc[-1]).sum() == 1
+    if key(first.iloc[-1]).rstrip(":") not in _SUMMARIES or (first == first.iloc[-1]).sum() > 1:
+        return False
+    values = np.column_stack([numbers(cells) for _, cells in table.items()])
+    last, above = values[-1, 1:], np.ma.masked_invalid(values[:-1, 1:])
+    if np.isfinite(values[:-1, 0]).mean() > 0.5 or np.isnan(last).mean() > 2 / 3:
+        return True
+    if np.isinf(last).any() and np.isinf(values[:-1, 1:][:, np.isinf(last)]).any():
+        return False
+    means = np.isclose(last, above.mean(axis=0).filled(np.nan), rtol=0.01, atol=0.005)
+    sums = np.isclose(last, above.sum(axis=0).filled(np.nan), rtol=0.001) & (
+        last > above.max(axis=0).filled(0)
+    )
+    return bool(sums.any() or means[np.isfinite(last)].all())

@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from diarisk.data.cells import NO_NUMBER, answer, code_spelling, each, numbers, tidy
+from diarisk.data.cells import NO_NUMBER, answer, as_labels, code_spelling, each, numbers, tidy
 from diarisk.data.column import Column
 from diarisk.data.decimals import has_marks, with_points
 from diarisk.data.findings import Finding
@@ -84,7 +84,7 @@ def find_patients(described: pd.DataFrame, y: Array, ids: Array | None, policy: 
 
 def _prints(cells: pd.Series) -> Array:
     """Hash any column, even one that cannot be read as a predictor."""
-    values = numbers(cells)
+    values = numbers(cells := as_labels(cells))
     if (text := np.isinf(values)).any():
         values[text] = each(cells[text], _as_number, np.nan)
     return cell_prints([Column(str(cells.name))], values[:, None])[:, 0]

@@ -1,115 +1,133 @@
 """The one reader of users' tables."""
 
+import codecs
 import csv
-import gzip
+import lzma
+import zipfile
 import zlib
-from collections.abc import Callable
+from dataclasses import dataclass, replace
 from pathlib import Path
+from xml.etree.ElementTree import ParseError
 
-import charset_normalizer
 import numpy as np
 import pandas as pd
 import pyreadstat
-from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+from bs4.dammit import UnicodeDammit
+from python_calamine import CalamineError
 
 from diarisk.data import delimited
 from diarisk.data.decimals import with_file_marks
-from diarisk.data.layout import MAX_COLUMNS, filled_cells, under_header, with_clean_names
-from diarisk.data.names import heading
-from diarisk.errors import DiariskError, listing, unknown
+from diarisk.data.findings import Finding
+from diarisk.data.layout import filled_cells, under_header, with_clean_names
+from diarisk.data.sheets import WORKBOOKS, Sheet, read_sheet
+from diarisk.data.typed_files import TYPED, read_typed
+from diarisk.data.unpacking import unpacked
+from diarisk.errors import DiariskError, counted, listing
 
-MAX_BYTES = 2 * 2**30
-
-_WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
-_TYPED: dict[str, Callable[[Path], pd.DataFrame]] = {
-    ".parquet": lambda path: pd.read_parquet(path),
-    ".sav": lambda path: _labelled(*pyreadstat.read_sav(path)),
-    ".zsav": lambda path: _labelled(*pyreadstat.read_sav(path)),
-    ".dta": lambda path: _labelled(*pyreadstat.read_dta(path)),
-    ".xpt": lambda path: pyreadstat.read_xport(path)[0],
-    ".sas7bdat": lambda path: _labelled(*pyreadstat.read_sas7bdat(path, catalog_file=_catalogue(path))),
+_UNSUPPORTED = {
+    "Weka's ARFF": (".arff",),
+    "JSON": (".json", ".jsonl", ".ndjson"),
+    "XML or HTML": (".xml", ".html", ".htm"),
+    "Feather": (".feather", ".arrow"),
+    "HDF5": (".h5", ".hdf5"),
+    "MATLAB": (".mat",),
+    "Python's pickle": (".pkl", ".pickle"),
+    "SPSS portable": (".por",),
+    "Numbers": (".numbers",),
+    "a database": (".db", ".sqlite", ".mdb", ".accdb", ".dbf"),
+    "a document": (".pdf", ".doc", ".docx"),
+    "a tar, 7z or RAR archive": (".tar", ".tgz", ".7z", ".rar"),
 }
-_DAMAGED = (OSError, EOFError, ValueError, zlib.error, csv.Error, CalamineError)
+_DAMAGED = (
+    *(OSError, EOFError, ValueError, KeyError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, csv.Error),
+    *(ParseError, CalamineError, pyreadstat.ReadstatError, pyreadstat.PyreadstatError),
+)
+_NAME_THE_ENCODING = "Name its encoding with data.encoding or --encoding, such as cp1252, gbk or utf-16-le"
 
 
-def read_table(path: Path, sheet: str | None = None) -> pd.DataFrame:
-    """Read a table, indexed by the row numbers that the user sees in the file."""
-    return with_file_marks(without_empty_rows(read_as_typed(path, sheet)))
+@dataclass(frozen=True, eq=False)
+class Source:
+    """A table, indexed by the row numbers that the user sees. `findings` count what was passed over."""
+
+    table: pd.DataFrame
+    findings: list[Finding]
+
+    def without_empty_rows(self) -> "Source":
+        filled = filled_cells(self.table).any(axis=1)
+        empty = _passed_over(
+            [counted((~filled).sum(), "row of empty cells", "rows of empty cells")] * (not filled.all())
+        )
+        return Source(self.table.take(np.flatnonzero(filled)), [*self.findings, *empty])
 
 
-def without_empty_rows(table: pd.DataFrame) -> pd.DataFrame:
-    return table.take(np.flatnonzero(filled_cells(table).any(axis=1)))
+def read_table(path: Path, sheet: str | None = None, encoding: str | None = None) -> Source:
+    source = read_as_typed(path, sheet, encoding).without_empty_rows()
+    return replace(source, table=with_file_marks(source.table))
 
 
-def read_as_typed(path: Path, sheet: str | None = None) -> pd.DataFrame:
+def read_as_typed(path: Path, sheet: str | None = None, encoding: str | None = None) -> Source:
     """Like `read_table`, but every cell is as it was typed, and a row of empty cells is kept."""
     if not path.is_file():
         raise DiariskError(f"There is no file {path}. Check the path.")
-    suffix = path.suffix.lower()
     try:
-        _check_size(path.stat().st_size)
-        if suffix in _TYPED:
-            table = _TYPED[suffix](path)
-            table = table.reset_index(drop=not any(table.index.names))
-            table.index += 1
-        else:
-            cells = _sheet(path, sheet) if suffix in _WORKBOOKS else delimited.grid(_text(path), MAX_COLUMNS)
-            table = under_header(cells)
-        if table.empty:
+        codecs.lookup(encoding or "utf-8")
+    except LookupError:
+        raise DiariskError(f"There is no encoding {encoding!r}. {_NAME_THE_ENCODING}.") from None
+    try:
+        source = _read(path, sheet, encoding)
+        if source.table.empty:
             raise DiariskError("it has no rows of data")
-        return with_clean_names(table)
-    except (*_DAMAGED, pyreadstat.ReadstatError, pyreadstat.PyreadstatError) as error:
-        advice = "" if isinstance(error, DiariskError) else ". Check that it is whole, or export it again"
-        raise DiariskError(f"Cannot read {path.name}: {str(error).rstrip('.')}{advice}.") from error
+        return replace(source, table=with_clean_names(source.table))
+    except _DAMAGED as error:
+        raise DiariskError(f"Cannot read {path.name}: {_cause(error)}.") from error
 
 
-def _check_size(size: int) -> None:
-    if size > MAX_BYTES:
-        raise DiariskError(f"it is over the limit of {MAX_BYTES / 2**30:g} GiB. Export fewer columns or rows")
+def _cause(error: Exception) -> str:
+    words = str(error).rstrip(".")
+    if isinstance(error, DiariskError):
+        return words
+    if isinstance(error, UnicodeError) or "encoding" in words or "character set" in words:
+        return f"some of its text is in another encoding ({words}). {_NAME_THE_ENCODING}"
+    return f"{words}. Check that it is whole, or export it again"
 
 
-def _text(path: Path) -> str:
-    raw = bytearray()
-    with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
-        while block := file.read(2**24):
-            raw += block
-            _check_size(len(raw))
-    encodings = ["utf_8", "utf_16", "utf_16_le", "cp1252"]
-    text = charset_normalizer.from_bytes(raw, cp_isolation=encodings, threshold=1.0).best()
-    if text is None or "\0" in str(text):
-        raise DiariskError("it is not text in UTF-8, UTF-16 or Windows-1252. Save it as CSV UTF-8")
-    return str(text)
-
-
-def _sheet(path: Path, sheet: str | None) -> pd.DataFrame:
-    with CalamineWorkbook.from_path(path) as book:
-        names = [found.name for found in book.sheets_metadata if found.visible == SheetVisibleEnum.Visible]
-        chosen = (
-            names if sheet is None else [name for name in book.sheet_names if heading(name) == heading(sheet)]
-        )
-        if not chosen:
-            raise unknown("sheet", sheet, names)
-        sheets = {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in chosen}
-        tables = {name: found for name, found in sheets.items() if min(found.height, found.width) > 1}
-        if len(tables) > 1:
+def _read(path: Path, sheet: str | None, encoding: str | None) -> Source:
+    content, suffix = unpacked(path)
+    for kind, suffixes in _UNSUPPORTED.items():
+        if suffix in suffixes:
             raise DiariskError(
-                f"it has several sheets ({listing(tables)}). Name one with data.sheet or --sheet"
+                f"it is {kind} ({suffix}), a format that diarisk does not read. Save it as CSV"
             )
-        rows = next(iter((tables or sheets).values())).to_python(skip_empty_area=False)
-    whole = [
-        [int(cell) if isinstance(cell, float) and cell.is_integer() else cell for cell in row] for row in rows
-    ]
-    return pd.DataFrame(whole, index=range(1, len(rows) + 1), dtype=object)
+    if suffix in TYPED:
+        return Source(read_typed(content, suffix, path, encoding), [])
+    if suffix in WORKBOOKS:
+        found = read_sheet(content, suffix, sheet)
+        table, passed = under_header(found.cells)
+        return Source(table, [*_passed_over(passed), *_hidden(found, table)])
+    decoded = None if encoding else UnicodeDammit(content, user_encodings=["utf-8", "cp1252"])
+    text = decoded.unicode_markup or "" if decoded else content.decode(str(encoding))
+    if "\0" in text:
+        raise DiariskError(f"it is not text in UTF-8, UTF-16 or Windows-1252. {_NAME_THE_ENCODING}")
+    table, passed = under_header(delimited.grid(text))
+    return Source(table, [*_passed_over(passed), *_assumed(decoded.original_encoding if decoded else None)])
 
 
-def _catalogue(path: Path) -> Path | None:
-    """SAS keeps value labels in a second file."""
-    beside = (path.with_suffix(".sas7bcat"), path.with_name("formats.sas7bcat"))
-    return next((file for file in beside if file.is_file()), None)
+def _assumed(encoding: str | None) -> list[Finding]:
+    if encoding is None or encoding.startswith("utf"):
+        return []
+    message = f"The file is not UTF-8, and was read as {encoding}. data.encoding or --encoding names another."
+    return [Finding("assumed-encoding", (), message, "None is needed, unless its letters look wrong.")]
 
 
-def _labelled(table: pd.DataFrame, meta: "pyreadstat.metadata_container") -> pd.DataFrame:
-    for name, labels in meta.variable_value_labels.items():
-        if table[name].isin(list(labels)).any():
-            table[name] = table[name].map(labels).astype(object).fillna(table[name])
-    return table
+def _passed_over(parts: list[str]) -> list[Finding]:
+    return (
+        [Finding("passed-over", (), f"Passed over: {'; '.join(parts)}.", "None is needed.")] if parts else []
+    )
+
+
+def _hidden(sheet: Sheet, table: pd.DataFrame) -> list[Finding]:
+    rows = table.index.intersection(sheet.hidden_rows)
+    parts = [f"{counted(len(rows), 'row')} ({listing(rows, 8)})"] * bool(len(rows))
+    parts += [counted(sheet.hidden_columns, "column")] * bool(sheet.hidden_columns)
+    message = f"The sheet hides {' and '.join(parts)}. What is hidden is read like the rest."
+    return [Finding("hidden-cells", (), message, "If it should not count, delete it.")] if parts else []

@@ -2,10 +2,9 @@
 
 from pathlib import Path
 
-import pandas as pd
-
 from diarisk.config.settings import DataSettings
-from diarisk.data.reader import read_table
+from diarisk.data.reader import Source, read_table
+from diarisk.data.unpacking import inner_name
 from diarisk.errors import DiariskError
 
 FETCHED = ("pima.csv", "frankfurt.csv", "early_stage.csv", "nhanes.csv")
@@ -27,9 +26,9 @@ def locate(settings: DataSettings) -> Path:
     return path
 
 
-def read_source(settings: DataSettings) -> pd.DataFrame:
-    return read_table(locate(settings), settings.sheet)
+def read_source(settings: DataSettings) -> Source:
+    return read_table(locate(settings), settings.sheet, settings.encoding)
 
 
 def dataset_name(settings: DataSettings) -> str:
-    return settings.name or Path(Path(settings.path or "cohort").name.removesuffix(".gz")).stem
+    return settings.name or inner_name(Path(settings.path or "cohort")).stem

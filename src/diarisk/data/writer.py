@@ -3,9 +3,10 @@
 from pathlib import Path
 from typing import TextIO
 
+import numpy as np
 import pandas as pd
 
-from diarisk.data.cells import is_number, key
+from diarisk.data.cells import as_labels, is_number, key
 from diarisk.errors import DiariskError
 from diarisk.files import replacing
 
@@ -20,6 +21,7 @@ def check_format(path: Path) -> None:
 
 def write_table(table: pd.DataFrame, path: Path) -> None:
     check_format(path)
+    table = _with_labels_as_text(table)
     with replacing(path) as draft:
         match path.suffix.lower():
             case ".xlsx":
@@ -33,11 +35,18 @@ def write_table(table: pd.DataFrame, path: Path) -> None:
 
 
 def write_delimited(table: pd.DataFrame, file: TextIO, separator: str = ",") -> None:
-    safe = table.copy(deep=False)
+    safe = _with_labels_as_text(table)
     for name in table:
         if table[name].dtype.kind == "O":
-            safe[name] = table[name].astype("category").map(_inert, na_action="ignore")
+            safe[name] = safe[name].astype("category").map(_inert, na_action="ignore")
     safe.rename(columns=_inert).to_csv(file, sep=separator, index=False, lineterminator="\n")
+
+
+def _with_labels_as_text(table: pd.DataFrame) -> pd.DataFrame:
+    plain = table.copy(deep=False)
+    for name in table.columns[table.dtypes == np.object_]:
+        plain[name] = as_labels(table[name])
+    return plain
 
 
 def _inert(cell: object) -> object:

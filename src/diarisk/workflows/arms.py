@@ -91,7 +91,7 @@ def external_rows(ran: Ran, dataset: str) -> list[Row]:
     """Each fold's model on another table: on all its rows, and on those that copy no training row."""
     settings, schema, sample = compose([f"data={dataset}"]).data, ran.cohort.schema, ran.cohort.sample
     other = other_cohort(
-        read_source(settings), settings, schema, lambda rows: np.zeros(len(rows.usable)), None
+        read_source(settings).table, settings, schema, lambda rows: np.zeros(len(rows.usable)), None
     )
     values = other.rows.values[other.rows.usable]
     theirs, ours = (cell_prints(schema.columns, part).sum(axis=1) for part in (values, sample.values))

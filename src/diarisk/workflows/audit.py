@@ -10,9 +10,10 @@ from diarisk import progress
 from diarisk.config.settings import Settings
 from diarisk.data.audit import audit
 from diarisk.data.cohort import Cohort, build_cohort
-from diarisk.data.findings import Finding, Severity
+from diarisk.data.findings import Finding, Severity, gravest_first
 from diarisk.data.layout import with_clean_names
 from diarisk.data.names import find, find_all
+from diarisk.data.reader import Source
 from diarisk.data.sources import dataset_name, read_source
 from diarisk.errors import DiariskError
 from diarisk.files import write_json
@@ -52,8 +53,8 @@ def name_of(settings: Settings) -> str:
 
 def audited(settings: Settings, table: pd.DataFrame | None = None) -> Audited:
     with progress.step("Reading and auditing"):
-        table = read_source(settings.data) if table is None else with_clean_names(table)
-        data = settings.data
+        source = read_source(settings.data) if table is None else Source(with_clean_names(table), [])
+        table, data = source.table, settings.data
         if settings.validation.kind == "by_column":
             site = find(str(settings.validation.column), table.columns, "validation.column")
             kept = [
@@ -61,7 +62,7 @@ def audited(settings: Settings, table: pd.DataFrame | None = None) -> Audited:
             ]
             data = replace(data, drop=[*data.drop, site], predictors=kept)
         cohort = build_cohort(table, data, settings.model.by)
-        return Audited(name_of(settings), cohort, audit(cohort))
+        return Audited(name_of(settings), cohort, gravest_first([*audit(cohort), *source.findings]))
 
 
 def run_audit(settings: Settings) -> tuple[Audited, Path]:

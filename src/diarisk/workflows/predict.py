@@ -10,8 +10,9 @@ import pandas as pd
 from diarisk import progress
 from diarisk.config.settings import ComputeSettings
 from diarisk.data.decimals import with_file_marks
+from diarisk.data.findings import Finding
 from diarisk.data.names import heading
-from diarisk.data.reader import read_as_typed, without_empty_rows
+from diarisk.data.reader import read_as_typed
 from diarisk.data.writer import check_format, write_table
 from diarisk.errors import DiariskError
 from diarisk.explain.overview import example
@@ -35,19 +36,29 @@ class Scored:
     table: pd.DataFrame
     approximate: bool
     figures: Path | None
+    findings: list[Finding]
 
 
-def predict(model: str, file: Path, out: Path | None, explain: bool, sheet: str | None = None) -> Scored:
+def predict(
+    model: str,
+    file: Path,
+    out: Path | None,
+    explain: bool,
+    sheet: str | None = None,
+    encoding: str | None = None,
+) -> Scored:
     if out:
         check_format(out)
         writable_folder(out.parent)
         if out.exists() and file.exists() and out.samefile(file):
             raise DiariskError(f"{out} is the input, which is never overwritten. Give --out another name.")
-    typed, predictor = read_as_typed(file, sheet), load(model)
+    source, predictor = read_as_typed(file, sheet, encoding), load(model)
     predictors = set(map(heading, predictor.schema.names))
-    if set(map(heading, typed.columns)) - predictors:  # else a row's place is all that says whose it is
-        typed = without_empty_rows(typed)
-    table = with_file_marks(typed)
+    if (
+        set(map(heading, source.table.columns)) - predictors
+    ):  # else a row's place is all that says whose it is
+        source = source.without_empty_rows()
+    table = with_file_marks(source.table)
     added, approximate, figures = predictor.predict(table), False, None
     if explain:
         explained, approximate = _explained(predictor, table)
@@ -63,10 +74,10 @@ def predict(model: str, file: Path, out: Path | None, explain: bool, sheet: str 
                 predictor.model, columns, predictor.schema.conform(table).values[0], predictor.background
             )
             style.save(style.render(explanation_plots.of_example(one, columns)), figures)
-    table = pd.concat([_making_room(typed, added.columns), added], axis=1)
+    table = pd.concat([_making_room(source.table, added.columns), added], axis=1)
     if out:
         write_table(table, out)
-    return Scored(predictor, table, approximate, figures)
+    return Scored(predictor, table, approximate, figures, source.findings)
 
 
 def _explained(predictor: Predictor, table: pd.DataFrame) -> tuple[pd.DataFrame, bool]:

@@ -96,10 +96,10 @@ def _checks_on(
     champion: Version | None,
     gate: GateSettings,
 ) -> list[Check]:
-    settings, table = source_of(source, changes)
+    settings, read = source_of(source, changes)
     models = {version: predictor} | ({champion: champion.load()} if champion else {})
     cohorts = [
-        scored_by(model, Run(one.store, one.run_id).evidence(), settings, table)
+        scored_by(model, Run(one.store, one.run_id).evidence(), settings, read.table)
         for one, model in models.items()
     ]
     checks = [

@@ -8,6 +8,7 @@ import pandas as pd
 
 from diarisk.config.compose import compose, options
 from diarisk.config.settings import DataSettings
+from diarisk.data.reader import Source
 from diarisk.data.sources import dataset_name, read_source
 from diarisk.errors import DiariskError, listing
 from diarisk.evaluation.evidence import Evidence
@@ -30,7 +31,7 @@ class Validation:
     out: Path
 
 
-def source_of(source: str, changes: dict[str, Any]) -> tuple[DataSettings, pd.DataFrame]:
+def source_of(source: str, changes: dict[str, Any]) -> tuple[DataSettings, Source]:
     """A file, or the name of a dataset's config. `changes` are the flags that were given."""
     datasets = [name for name in options("data") if name != "file"]
     if Path(source).is_file():
@@ -51,13 +52,14 @@ def scored_by(
 
 
 def validate(model: str, source: str, out: Path | None, changes: dict[str, Any]) -> Validation:
-    settings, table = source_of(source, changes)
+    settings, read = source_of(source, changes)
     predictor, store = load(model), tidied_store()
-    cohort = scored_by(predictor, Run(store, predictor.card.run_id).evidence(), settings, table)
+    cohort = scored_by(predictor, Run(store, predictor.card.run_id).evidence(), settings, read.table)
     out = output_folder(out, predictor.card.name, "validate")
     dataset = dataset_name(settings)
     with running(create_run(store, f"{predictor.label} on {dataset}", "validate")) as run:
         result = validate_externally(dataset, cohort, predictor.threshold)
+        result = replace(result, findings=[*result.findings, *read.findings])
         _record(run, predictor, result, out)
         run.log_data(dataset, cohort.data_hash, "validation")
         if not is_folder(model):
