@@ -13,8 +13,8 @@ import skops.io
 from helpers import QUICK, ROOT, clinic, cohort_of
 
 import diarisk
-from diarisk.data.patients import patient_ids
-from diarisk.data.repeats import digest
+from diarisk.data.cells import digest
+from diarisk.data.identifiers import patient_ids
 from diarisk.evaluation.evidence import Evidence
 
 STORED = ROOT / "tests/fixtures/format_1"

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from helpers import PIMA, PUBLIC, QUICK, cohort_of, findings_of, needs_public_data, results, succeed
+from helpers import PIMA, PUBLIC, QUICK, cohort_of, command, findings_of, needs_public_data, results, succeed
 
 import diarisk
 from diarisk.config.compose import compose
@@ -42,6 +42,8 @@ def test_each_dataset_has_its_size_and_stops_nothing(name, rows, events, predict
         events,
         [],
     )
+    assert found.cohort.sample.patients == rows
+    assert not {"typing-slip", "site-holds-the-cases"} & {finding.code for finding in found.findings}
 
 
 @needs_public_data
@@ -53,6 +55,15 @@ def test_the_packaged_pima_is_the_public_one():
 def test_the_columns_that_define_nhanes_diabetes_stop_the_study():
     found = findings_of(pd.read_csv("data/nhanes.csv").assign(copy=lambda table: table.diabetes), "diabetes")
     assert found["gives-outcome-away"] == ["fasting_glucose_mg_dl", "hba1c_pct", "diabetes_diagnosed", "copy"]
+    assert found["survey-design"] == ["fasting_weight_2yr", "psu", "stratum"]
+
+
+@needs_public_data
+def test_nagala_stops_on_its_follow_up_and_on_nothing_else():
+    ran = command("train", "data.path=data/nagala.csv", "data.target=Incident DM 0/1", "out=out")
+    assert (ran.code, 'data.drop=["Follow up duration, days"]' in ran.err) == (2, True)
+    stops = [finding["columns"] for finding in results("out")["findings"] if finding["severity"] == "stop"]
+    assert stops == [["Follow up duration, days"]]
 
 
 @needs_public_data

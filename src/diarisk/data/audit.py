@@ -7,13 +7,17 @@ from math import ceil, exp, log
 
 import numpy as np
 
+from diarisk.data.cells import numbers
 from diarisk.data.cohort import Cohort
 from diarisk.data.column import Column
 from diarisk.data.findings import Finding, Severity, gravest_first
+from diarisk.data.follow_up import is_follow_up, names_follow_up, names_own_death
 from diarisk.data.giveaways import giveaways
-from diarisk.data.names import find_all, words
+from diarisk.data.names import find_all, list_setting, words
+from diarisk.data.odd_values import impossible_zeros
 from diarisk.data.sample import Array
-from diarisk.errors import counted
+from diarisk.data.sites import sites
+from diarisk.data.twins import twin_columns
 
 FEWEST_PER_CLASS = 10
 _AFTER_DIAGNOSIS = re.compile(
@@ -23,28 +27,72 @@ _AFTER_DIAGNOSIS = re.compile(
     r"|(duration|years|told|type).* (diabet|dm\b)"
     r"|(on|taking|takes|uses?) insulin|insulin (use|dose|therap|treat)"
 )
-_NEVER_ZERO = re.compile(
-    r"\b(glucose|glu|bmi|pressure|bp|sbp|dbp|systolic|diastolic|insulin|skin|height|weight|waist"
-    r"|chol|cholesterol|hdl|ldl|triglycerides?|creatinine|pulse)\b"
-)
-_SENTINELS = (-9999, -999, -99, -9, -8, -7, -1, 77, 88, 99, 777, 888, 999, 999.9, 7777, 8888, 9999, 99999)
 
 
 def audit(cohort: Cohort) -> list[Finding]:
     """Every finding on a cohort, the gravest first."""
-    findings = [*cohort.findings, *_sample_size(cohort)]
-    accepted = find_all(cohort.settings.accept, cohort.table.columns, "data.accept")
-    enough = cohort.sample.rarer_class >= FEWEST_PER_CLASS
-    for column, values in zip(cohort.schema.columns, cohort.sample.values.T, strict=True):
-        for finding in giveaways(column, values, cohort.sample.y) if enough else ():
+    sample, names = cohort.sample, cohort.table.columns
+    dropped = find_all(cohort.settings.drop, names, "data.drop")
+    accepted = find_all(cohort.settings.accept, names, "data.accept")
+    findings = [
+        *cohort.findings,
+        *_sample_size(cohort),
+        *twin_columns(sample, dropped),
+        *_unequal_follow_up(cohort),
+    ]
+    weights, enough = 1 / np.bincount(sample.groups)[sample.groups], sample.rarer_class >= FEWEST_PER_CLASS
+    first = sample.first_rows
+    for column, values in zip(cohort.schema.columns, sample.values.T, strict=True):
+        remedy = (
+            f"Leave it out with {list_setting('data.drop', [*dropped, column.name])}. If it really is known before "
+            f"the outcome, keep it with {list_setting('data.accept', [*accepted, column.name])}."
+        )
+        leaks = list(_known_afterwards(column, values[first], sample.y[first], remedy))
+        for finding in leaks or (giveaways(column, values, sample.y, weights, remedy) if enough else ()):
             if column.name in accepted and finding.severity == Severity.STOP:
                 finding = replace(
                     finding, code="accepted-giveaway", remedy="It is kept, as data.accept asks."
                 )
             findings.append(finding)
-        findings += _name(column)
-        findings += _missing_values(column, values[~np.isnan(values)])
+        findings += [
+            *_name(column),
+            *_heavy_missingness(column),
+            *impossible_zeros(column, values, sample.groups),
+        ]
+    stopped = {finding.columns for finding in findings if finding.severity == Severity.STOP}
+    findings += [finding for finding in sites(cohort) if finding.columns not in stopped] if enough else []
     return gravest_first(findings)
+
+
+def _known_afterwards(column: Column, values: Array, y: Array, remedy: str) -> Iterator[Finding]:
+    if is_follow_up(column, values, y):
+        message = (
+            f"{column.name} looks like the length of follow-up, or a record of it, which is only known afterwards. "
+            "People were followed for different times, and a case's time ends at diagnosis."
+        )
+        yield Finding("known-only-afterwards", (column.name,), message, remedy)
+    elif names_own_death(column.name):
+        message = f"{column.name} looks like a record of death or censoring, which is only known afterwards."
+        yield Finding("known-only-afterwards", (column.name,), message, remedy)
+
+
+def _unequal_follow_up(cohort: Cohort) -> Iterator[Finding]:
+    """Leaving the time out ends the leak, but does not give the risks a horizon."""
+    for name in filter(
+        names_follow_up, cohort.table.columns.drop([*cohort.schema.names, cohort.schema.outcome.name])
+    ):
+        times = numbers(cohort.table[name])[cohort.sample.y == 0]
+        if len(times := times[np.isfinite(times)]) and times.min() >= 0:
+            short, long = np.quantile(times, [0.1, 0.9])
+            if 0 < 1.5 * short < long:
+                message = (
+                    f"People without diabetes were followed for different times ({name}: {short:g} to {long:g} for "
+                    "the middle 80%). The risks are of a diagnosis during this follow-up, not within a fixed time."
+                )
+                yield Finding(
+                    "unequal-follow-up", (name,), message, "Do not quote them as risks within some years."
+                )
+                return
 
 
 def _name(column: Column) -> Iterator[Finding]:
@@ -55,32 +103,11 @@ def _name(column: Column) -> Iterator[Finding]:
         )
 
 
-def _missing_values(column: Column, present: Array) -> Iterator[Finding]:
-    name = column.name
+def _heavy_missingness(column: Column) -> Iterator[Finding]:
     if column.missing_share >= 0.4:
-        message = f"{name} is missing in {column.missing_share:.0%} of rows."
+        message = f"{column.name} is missing in {column.missing_share:.0%} of rows."
         remedy = "Check that it will be missing for the same reasons where the model is used."
-        yield Finding("heavy-missingness", (name,), message, remedy)
-    distinct = np.unique(present)
-    if column.levels or len(distinct) < 4:
-        return
-    if distinct[0] == 0 and len(distinct) > 10 and not column.declared:
-        alone = (
-            distinct[1] > 0.25 * np.median(present[present > 0])
-            and distinct[1] > 8 * np.diff(distinct[1:6]).mean()
-        )
-        if alone or _NEVER_ZERO.search(" ".join(words(name))):
-            message = f"{name} is 0 in {counted(np.sum(present == 0), 'row')}, which it can hardly be."
-            remedy = f"If 0 means not measured, add {name} to data.zero_is_missing."
-            yield Finding("impossible-zeros", (name,), message, remedy)
-    codes = np.isin(distinct, _SENTINELS)
-    rest = distinct[~codes]
-    for code in distinct[codes] if len(rest) > 1 else ():
-        times = int(np.sum(present == code))
-        if code < 0 <= rest[0] or code > rest[-1] + np.ptp(rest) * (1 if times == 1 else 0.25):
-            message = f"{name} is {code:g} in {counted(times, 'row')}, apart from all its other values."
-            remedy = f"If that is a code for missing, add data.missing_codes.{name}=[{code:g}]."
-            yield Finding("sentinel-code", (name,), message, remedy)
+        yield Finding("heavy-missingness", (column.name,), message, remedy)
 
 
 def _sample_size(cohort: Cohort) -> Iterator[Finding]:

@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from decimal import Decimal
+from hashlib import blake2b
 from typing import Any
 
 import numpy as np
@@ -88,6 +89,10 @@ def answer(cell: object) -> str:
     """Like `key`, but every way to say yes is `1` and every way to say no is `0`."""
     text = key(cell)
     return "1" if text in YES else "0" if text in NO else text
+
+
+def digest(text: str, salt: str) -> int:
+    return int.from_bytes(blake2b(text.encode(), digest_size=8, key=salt.encode()).digest())
 
 
 def is_number(text: str) -> bool:

@@ -2,25 +2,38 @@
 
 from dataclasses import dataclass
 from hashlib import sha256
+from itertools import compress
 from math import ceil
 
 import numpy as np
 import pandas as pd
 
 from diarisk.config.settings import DataSettings
-from diarisk.data.column import Column
+from diarisk.data.column import FEWEST_PER_LEVEL, RARE, Column
 from diarisk.data.conditions import rows_meeting
+from diarisk.data.described import Described
 from diarisk.data.findings import Finding
 from diarisk.data.flow import Exclusion, Flow
+from diarisk.data.identifiers import identify
+from diarisk.data.kinds import Kind
 from diarisk.data.layout import with_clean_names
 from diarisk.data.names import find
+from diarisk.data.odd_values import set_aside
 from diarisk.data.outcome import Outcome
-from diarisk.data.patients import find_patients, has_repeats, id_column, patient_ids
+from diarisk.data.patients import find_patients
 from diarisk.data.repeats import cell_prints
-from diarisk.data.roles import assign_roles, describe, missing_codes, read_strictly
+from diarisk.data.roles import (
+    assign_roles,
+    describe,
+    describing,
+    kinds_of,
+    missing_codes,
+    offered_columns,
+    read_strictly,
+)
 from diarisk.data.sample import Array, Sample
 from diarisk.data.schema import Schema
-from diarisk.errors import DiariskError, counted, listing
+from diarisk.errors import DiariskError, listing
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,56 +77,72 @@ def build_cohort(table: pd.DataFrame, settings: DataSettings, required: str | No
     )
     flow = Flow(table, outcome.read(table[target], eligible), met)
 
-    roles = assign_roles(flow.table, settings, {target, named_id or target})
+    reserved = {target, named_id or target}
+    offered, kinds = offered_columns(flow.table, settings, reserved), kinds_of(flow.table, reserved)
+    described = Described.of(flow.table[describing(kinds) or offered])
+    identity = identify(flow.table, kinds, described, flow.y, named_id)
+    kinds |= dict.fromkeys(identity.identifiers, Kind.IDENTIFIER)
+    roles = assign_roles(flow.table, settings, offered, kinds)
     columns = describe(flow.table, settings, roles)
     if not columns:
         raise DiariskError("No column is left to predict from. Name some with data.predictors=[...].")
     values = np.column_stack([read_strictly(column, flow.table[column.name]) for column in columns])
-    findings = [*roles.findings, *_blank_out_of_range(columns, values)]
+    findings = [*roles.findings, *identity.findings]
+    for column, read in zip(columns, values.T, strict=True):
+        findings += set_aside(column, read)
 
-    id_name = named_id or id_column(flow.table, roles.kinds)
-    ids = patient_ids(flow.table[id_name]) if id_name else None
-    if ids is not None and not named_id and has_repeats(ids):
-        message = f"{id_name} looks like a patient id and repeats, so rows that share it are kept together."
-        findings.append(Finding("undeclared-patient-id", (str(id_name),), message, f"Set data.id={id_name}."))
-    patients = find_patients(flow.table[roles.describing or roles.predictors], flow.y, ids, settings.repeats)
-    keep = ~patients.copies
-    flow.exclude(patients.copies, "copy of an earlier row")
+    patients = find_patients(described, identity, roles.predictors, flow.y, settings.repeats)
     needed = (find(required, roles.predictors, "model.by"),) if required else ()
-    checked = _varying(values) if settings.complete_cases else np.isin(roles.predictors, needed)
-    incomplete = np.isnan(values[:, checked]).any(axis=1)
-    flow.exclude(incomplete[keep], f"{'a predictor' if settings.complete_cases else required} is missing")
-    keep &= ~incomplete
+    varying = _varying(values)
+    checked = varying if settings.complete_cases else np.isin(roles.predictors, needed)
+    keep = np.ones(len(values), dtype=bool)
+    for rows, reason in (
+        (np.isnan(values[:, varying]).all(axis=1) & _has_two_values(values).any(), "no predictor values"),
+        (patients.copies, "copy of an earlier row"),
+        (
+            np.isnan(values[:, checked]).any(axis=1),
+            f"{'a predictor' if settings.complete_cases else required} is missing",
+        ),
+    ):
+        flow.exclude(rows[keep], reason)
+        keep &= ~rows
 
-    varying = _varying(values[keep])
+    y, groups, values = flow.y.astype(int), pd.factorize(patients.groups[keep])[0], values[keep]
+    for j, column in enumerate(columns):
+        if column.levels and not np.isnan(values[:, j]).all():
+            cells = flow.table[column.name]
+            columns[j] = column.with_levels(cells).with_rare_pooled(cells, groups)
+            values[:, j] = columns[j].read(cells)
+    columns, values, remarks = _without_constants(columns, values)
+    seen = tuple(column.having_seen(read) for column, read in zip(columns, values.T, strict=True))
+    fewest = max(1, ceil(np.median((~np.isnan(values)).sum(axis=1)) / 3))
+    return Cohort(
+        settings=settings,
+        schema=Schema(seen, outcome, identity.column, needed, fewest),
+        table=flow.table,
+        sample=Sample(values, y, groups, tuple(column.feature for column in columns)),
+        positions=flow.positions,
+        ids=None if identity.ids is None else identity.ids[keep],
+        exclusions=flow.exclusions,
+        findings=[*findings, *remarks, *patients.findings],
+        leaky=patients.leaky,
+        patients_hash=content_hash(described.row_prints[keep], y),
+        data_hash=content_hash(cell_prints(columns, values).sum(axis=1), y, groups),
+    )
+
+
+def _without_constants(columns: list[Column], values: Array) -> tuple[list[Column], Array, list[Finding]]:
+    varying, findings = _varying(values), []
     if constant := [column.name for column, varies in zip(columns, varying, strict=True) if not varies]:
         message = f"Left out, as they are empty or the same in every row: {listing(constant)}."
         findings.append(Finding("constant-column", tuple(constant), message, "None is needed."))
     if not varying.any():
         raise DiariskError(f"No predictor varies between rows ({listing(constant)}). Check the export.")
-    columns = [column for column, varies in zip(columns, varying, strict=True) if varies]
-    columns = [column.with_levels(flow.table[column.name]) if column.levels else column for column in columns]
-    values = values[keep][:, varying]
-    for j, column in enumerate(columns):
-        if column.levels:
-            values[:, j] = column.read(flow.table[column.name])
-
-    y, groups = flow.y.astype(int), pd.factorize(patients.groups[keep])[0]
-    seen = tuple(column.having_seen(read) for column, read in zip(columns, values.T, strict=True))
-    fewest = max(1, ceil(np.median((~np.isnan(values)).sum(axis=1)) / 3))
-    return Cohort(
-        settings=settings,
-        schema=Schema(seen, outcome, id_name, needed, fewest),
-        table=flow.table,
-        sample=Sample(values, y, groups, tuple(column.feature for column in columns)),
-        positions=flow.positions,
-        ids=None if ids is None else ids[keep],
-        exclusions=flow.exclusions,
-        findings=findings + patients.findings,
-        leaky=patients.leaky,
-        patients_hash=content_hash(patients.prints[keep], y),
-        data_hash=content_hash(cell_prints(columns, values).sum(axis=1), y, groups),
-    )
+    columns = list(compress(columns, varying))
+    if pooled := [column.name for column in columns if column.rare]:
+        message = f"Levels that under {FEWEST_PER_LEVEL} patients have are merged, as {RARE}, in: {listing(pooled)}."
+        findings.append(Finding("rare-levels", tuple(pooled), message, "None is needed."))
+    return columns, values[:, varying], findings
 
 
 def content_hash(*arrays: Array) -> str:
@@ -123,21 +152,8 @@ def content_hash(*arrays: Array) -> str:
 def _varying(values: Array) -> Array:
     """Columns with two values, or with one value and gaps: a box that is ticked or left blank."""
     gaps = np.isnan(values)
-    return np.asarray(
-        (np.fmax.reduce(values) > np.fmin.reduce(values)) | (gaps.any(axis=0) & ~gaps.all(axis=0))
-    )
+    return np.asarray(_has_two_values(values) | (gaps.any(axis=0) & ~gaps.all(axis=0)))
 
 
-def _blank_out_of_range(columns: list[Column], values: Array) -> list[Finding]:
-    findings = []
-    for column, read in zip(columns, values.T, strict=True):
-        if column.declared and (outside := (read < column.declared[0]) | (read > column.declared[1])).any():
-            read[outside] = np.nan
-            message = (
-                f"{column.name} has {counted(outside.sum(), 'value')} outside its declared range of "
-                f"{column.declared[0]:g} to {column.declared[1]:g}. They count as missing."
-            )
-            findings.append(
-                Finding("out-of-range", (column.name,), message, "Correct them, or widen the range.")
-            )
-    return findings
+def _has_two_values(values: Array) -> Array:
+    return np.asarray(np.fmax.reduce(values) > np.fmin.reduce(values))

@@ -13,11 +13,16 @@ from diarisk.data.sample import Array, Feature
 from diarisk.errors import DiariskError
 
 MAX_LEVELS = 500
+FEWEST_PER_LEVEL = 5
+RARE = "(rare)"
 
 
 @dataclass(frozen=True)
 class Column:
-    """A predictor's entry in the schema. A column with `levels` is a category; any other is a number."""
+    """A predictor's entry in the schema. A column with `levels` is a category; any other is a number.
+
+    `rare` holds a hash of each level that too few patients had for it to be named. They count as `RARE`.
+    """
 
     name: str
     levels: tuple[str, ...] = ()
@@ -34,6 +39,7 @@ class Column:
     mean: float = 0.0
     sd: float = 0.0
     missing_share: float = 0.0
+    rare: tuple[str, ...] = ()
 
     @property
     def feature(self) -> Feature:
@@ -52,7 +58,7 @@ class Column:
     def read(self, cells: pd.Series) -> Array:
         """Numbers or category codes, with NaN for a missing value and infinity for an unreadable one."""
         if self.levels:
-            return _code_book(self.levels, self.missing_codes).read(cells)
+            return _code_book(self.levels, self.missing_codes, self.rare).read(cells)
         values = cell.years(cells) if self.is_date else cell.numbers(cells)
         values[cell.has_code(cells, self.missing_codes)] = np.nan
         return values
@@ -82,6 +88,23 @@ class Column:
         order = sorted(spellings, key=lambda key: (float(key) if cell.is_number(key) else np.inf, key))
         return replace(self, levels=tuple(spellings[key].most_common(1)[0][0] for key in order))
 
+    def with_rare_pooled(self, cells: pd.Series, groups: Array) -> Self:
+        """Merge the levels of under five patients, which could point to a person. Yes and no cannot."""
+        held = pd.DataFrame({"code": self.read(cells), "patient": groups}).dropna().drop_duplicates()
+        patients = np.bincount(held.code.astype(int), minlength=len(self.levels))
+        plain = cell.YES | cell.NO | cell.NOT_AVAILABLE | ({"2"} if len(self.levels) == 2 else set())
+        rare = [
+            level
+            for level, count in zip(self.levels, patients, strict=True)
+            if (count < FEWEST_PER_LEVEL and cell.key(level) not in plain) or level == RARE
+        ]
+        if not rare:
+            return self
+        named = [level for level in self.levels if level not in rare]
+        return replace(
+            self, levels=(*named, RARE), rare=tuple(sorted(_hash(cell.as_written(one)) for one in rare))
+        )
+
     def having_seen(self, values: Array) -> Self:
         """Record the training distribution, which later judges and explains new rows."""
         present = values[~np.isnan(values)]
@@ -102,11 +125,13 @@ class Column:
 class _CodeBook:
     """The code of each way to write a category's levels. A level wins over a word for missing."""
 
-    def __init__(self, levels: tuple[str, ...], missing_codes: tuple[str, ...]) -> None:
-        self.missing_codes = missing_codes
+    def __init__(
+        self, levels: tuple[str, ...], missing_codes: tuple[str, ...], rare: tuple[str, ...]
+    ) -> None:
+        self.missing_codes, self.rare, self.last = missing_codes, set(rare), len(levels) - 1.0
         keys = [cell.key(level) for level in levels]
         self.spell = cell.answer if set(keys) <= cell.YES | cell.NO | cell.NOT_AVAILABLE else cell.as_written
-        gaps = cell.NO_NUMBER if all(map(cell.is_number, keys)) else cell.NOT_AVAILABLE
+        gaps = cell.NO_NUMBER if all(map(cell.is_number, set(keys) - {RARE})) else cell.NOT_AVAILABLE
         self.by_spelling = dict.fromkeys(gaps, np.nan)
         if len(keys) == 1 and keys[0] in cell.YES:  # a box that was ticked or left blank
             self.by_spelling["0"] = np.nan
@@ -125,10 +150,18 @@ class _CodeBook:
     def _code(self, value: object) -> float:
         if self.missing_codes and cell.is_code(value, self.missing_codes):
             return np.nan
-        return self.by_spelling.get(self.spell(value), np.inf)
+        if self.rare and _hash(cell.as_written(value)) in self.rare:
+            return self.last
+        if (code := self.by_spelling.get(self.spell(value))) is not None:
+            return code
+        return self.last if self.rare and _hash(cell.key(value)) in self.rare else np.inf
 
 
 _code_book = lru_cache(maxsize=1024)(_CodeBook)
+
+
+def _hash(level: str) -> str:
+    return f"{cell.digest(level, RARE):016x}"
 
 
 def _plausible(present: Array, is_date: bool) -> tuple[float, float]:

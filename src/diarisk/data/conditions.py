@@ -19,12 +19,14 @@ from diarisk.data.cells import (
     numbers,
     years,
 )
+from diarisk.data.column import FEWEST_PER_LEVEL
 from diarisk.data.names import find, rejoined, spelling
 from diarisk.data.sample import Array
 from diarisk.errors import DiariskError, listing
 
 Codes = Mapping[str, tuple[str, ...]]
 _ORDER = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}
+_MOST_QUOTED = 9  # a column with more values could hold the names of ten patients
 _CONDITION = re.compile(r"(.+?)\s*(>=|<=|!=|==|=|>|<)\s*(.+)")
 
 
@@ -68,7 +70,9 @@ def meets(table: pd.DataFrame, condition: str, setting: str, codes: Codes) -> Ar
         return np.where(np.isnan(values), np.nan, _ORDER[sign](values, limit))
     keys, choices = pd.Series(each(cells, answer, "")), wanted.split("|")
     if absent := set(map(answer, choices)) - set(keys.unique()):
-        held = listing(sorted(set(keys.unique()) - BLANK)) if keys.nunique() <= 30 else "other values"
+        rows = keys[~keys.isin(BLANK)].value_counts()
+        common = sorted(rows.index[rows >= FEWEST_PER_LEVEL]) if len(rows) <= _MOST_QUOTED else []
+        held = listing([*common, *["other values"] * (len(common) < len(rows))]) or "nothing"
         raise DiariskError(f"{setting}: no row has {name} = {listing(sorted(absent))}. It holds {held}.")
     equal = np.any([_equals(cells, keys, choice) for choice in choices], axis=0)
     return np.where(keys.isin(NOT_AVAILABLE) & ~equal, np.nan, equal != (sign == "!="))

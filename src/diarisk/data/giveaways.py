@@ -1,49 +1,62 @@
-"""Predictors that give the outcome away, by their values or by being missing."""
+"""Levels, tails and gaps that are tied to the outcome beyond what chance and honest medicine explain.
+
+Each is a part of the rows, and all take one test. Patients are counted, not their visits.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import betaincinv
 
+from diarisk.data.cells import UNANSWERED, key
 from diarisk.data.column import Column
 from diarisk.data.findings import Finding
 from diarisk.data.sample import Array
 
-LIKELIHOOD_RATIO = 100
-LARGE_SHARE = 0.4
 STRONG_AUROC = 0.85
+_CHANCE = 0.005
+_ALL_BUT_PURE = 50  # times the odds of the rows that a part is set against
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class _Part:
-    """Some of a column's values, with how many rows of each class (without, with diabetes) have them."""
+    """Some of a column's `rows`, in `words`."""
 
     words: str
-    counts: Array
+    rows: Array
 
 
-def giveaways(column: Column, values: Array, y: Array) -> Iterator[Finding]:
-    totals = np.bincount(y, minlength=2)
-    missing = np.isnan(values)
+def giveaways(column: Column, values: Array, y: Array, weights: Array, remedy: str) -> Iterator[Finding]:
+    """`weights` shares each patient out among their rows."""
+    totals, missing = np.bincount(y, weights, 2), np.isnan(values)
     distinct, codes = np.unique(values[~missing], return_inverse=True)
-    table = np.stack(
-        [np.bincount(codes[y[~missing] == label], minlength=len(distinct)) for label in (0, 1)], 1
-    )
-    remedy = (
-        f"Leave it out with data.drop=[{column.name}]. If it really is known before the outcome, "
-        f"keep it with data.accept=[{column.name}]."
-    )
-    gaps = [_Part("is missing", totals - table.sum(axis=0)), _Part("is filled in", table.sum(axis=0))]
-    shares = gaps[0].counts / totals
-    error = np.sqrt(np.sum(shares * (1 - shares) / totals))
-    if abs(shares[1] - shares[0]) - 2 * error >= 0.5 or any(_decisive(part.counts, totals) for part in gaps):
-        yield Finding(
-            "missingness-gives-outcome-away", (column.name,), _evidence(column, gaps[0], totals), remedy
-        )
+    table = np.bincount(2 * codes + y[~missing], weights[~missing], 2 * len(distinct)).reshape(-1, 2)
+
+    gaps = _Part("is missing", missing | np.isin(values, _unanswered(column)))
+    in_gaps = np.bincount(y[gaps.rows], weights[gaps.rows], 2)
+    # In a box that is ticked or left blank, a gap is an answer.
+    difference, error = _difference(in_gaps, totals) if len(distinct) > 1 else (0, 0)
+    if (difference >= 0.3 and difference - 3 * error >= 0.15) or _gives_away(
+        np.array([in_gaps, totals - in_gaps]), totals
+    ).any():
+        message = f"{column.name} gives the outcome away: it {_evidence(gaps, y)}."
+        yield Finding("missingness-gives-outcome-away", (column.name,), message, remedy)
         return
-    parts = _levels(column, distinct, table, totals) if column.levels else _tails(distinct, table, totals)
-    if part := next((part for part in parts if _decisive(part.counts, totals)), None):
-        yield Finding("gives-outcome-away", (column.name,), _evidence(column, part, totals), remedy)
+    if difference >= max(0.05, 3.3 * error):
+        advice = "Check that it will be missing for the same reasons where the model is used."
+        yield Finding(
+            "missingness-follows-outcome", (column.name,), f"{column.name} {_evidence(gaps, y)}.", advice
+        )
+
+    parts = (
+        _levels(column, values, distinct, table, totals)
+        if column.levels
+        else _tails(values, distinct, table, totals)
+    )
+    if part := next(parts, None):
+        message = f"{column.name} gives the outcome away: it {_evidence(part, y)}."
+        yield Finding("gives-outcome-away", (column.name,), message, remedy)
     elif len(column.levels) <= 10 and table.sum(axis=0).min() >= 10:
         auroc = _auroc(table[np.argsort(table[:, 1] / table.sum(axis=1))] if column.levels else table)
         if auroc >= STRONG_AUROC:
@@ -52,40 +65,69 @@ def giveaways(column: Column, values: Array, y: Array) -> Iterator[Finding]:
             yield Finding("strong-predictor", (column.name,), message, advice)
 
 
-def _coverage(counts: Array, totals: Array) -> Array:
-    """The share of a class that each part holds with virtually no exceptions, or else 0.
+def _gives_away(parts: Array, totals: Array, bands: Array | None = None) -> Array:
+    """For each part's patients (without, with diabetes), the share of a class that it gives away, or 0.
 
-    Half an exception is added, so that a small sample cannot reach the ratio by luck. Splitting the
-    classes all but perfectly counts at any size.
+    A part gives a class away if it is all but pure, and its odds exceed those of the cohort, and of its band, by more than
+    an honest risk factor's would, even at their lower confidence limit. Honest factors reach a likelihood
+    ratio of 15 when they are rare, and less the more of the class they hold. Holding 40% of a class at a
+    ratio of 100, or splitting the classes all but perfectly, counts in any case.
     """
-    shares = counts / totals
-    exceptions = ((counts + 0.5) / (totals + 1))[..., ::-1]
-    perfect = (shares >= 0.95) & (shares[..., ::-1] <= 0.02)
-    return np.asarray(
-        np.max(np.where((shares >= LIKELIHOOD_RATIO * exceptions) | perfect, shares, 0), axis=-1)
+    shares, exceptions = parts / totals, parts[:, ::-1]
+    usual_odds = np.maximum(
+        totals / totals[::-1], (bands + 0.5) / (bands[:, ::-1] + 0.5) if bands is not None else 0
     )
+    usual_odds = np.broadcast_to(usual_odds, parts.shape)
+    pure = (parts > 0) & (parts >= _ALL_BUT_PURE * usual_odds * exceptions)
+    least_share = np.zeros(parts.shape)
+    least_share[pure] = betaincinv(parts[pure], exceptions[pure] + 1, _CHANCE)
+    honest = np.clip(1.25 / np.maximum(shares, 0.01), 5, 15)
+    beyond = least_share / (1 - least_share) > honest * usual_odds
+    large = (shares >= 0.4) & (shares >= 100 * (exceptions + 0.5) / (totals[::-1] + 1))
+    perfect = (shares >= 0.95) & (shares[:, ::-1] <= 0.02)
+    return np.asarray(np.where(beyond | large | perfect, shares, 0).max(axis=1))
 
 
-def _decisive(counts: Array, totals: Array) -> bool:
-    return bool(_coverage(counts, totals) >= LARGE_SHARE)
-
-
-def _tails(distinct: Array, table: Array, totals: Array) -> Iterator[_Part]:
-    for words, order in (("or more", slice(None, None, -1)), ("or less", slice(None))):
-        tails = np.cumsum(table[order], axis=0)
-        best = np.argmax(_coverage(tails, totals))
-        yield _Part(f"is {distinct[order][best]:g} {words}", tails[best])
-
-
-def _levels(column: Column, distinct: Array, table: Array, totals: Array) -> Iterator[_Part]:
+def _levels(column: Column, values: Array, distinct: Array, table: Array, totals: Array) -> Iterator[_Part]:
     """Each level; then together, the levels that are too pure for chance, as drug names would be."""
     names = np.array(column.levels, dtype=object)[distinct.astype(int)]
-    for name, counts in zip(names, table, strict=True):
-        yield _Part(f"is {name}", counts)
+    sets = list(np.eye(len(names), dtype=bool))
     for label in (1, 0):
         unlikely = table[:, label] * np.log(totals[label] / totals.sum()) < np.log(0.001)
-        pure = unlikely & (table[:, 1 - label] <= 0.02 * table[:, label])
-        yield _Part(f"is {' or '.join(names[pure][:5])}", table[pure].sum(axis=0))
+        sets.append(unlikely & (table[:, 1 - label] <= 0.02 * table[:, label]))
+    shares = _gives_away(np.array(sets) @ table, totals)
+    if shares.any():
+        chosen = sets[np.argmax(shares)]
+        yield _Part(f"is {' or '.join(names[chosen][:5])}", np.isin(values, distinct[chosen]))
+
+
+def _tails(values: Array, distinct: Array, table: Array, totals: Array) -> Iterator[_Part]:
+    """A measurement's two tails.
+
+    Honest risk climbs smoothly, and can be all but certain at the far end. So a tail is set against as many
+    patients just inside it: only a step gives the outcome away.
+    """
+    for words, sign in (("or more", -1), ("or less", 1)):
+        tails = np.cumsum(table[::sign], axis=0)
+        sizes = tails.sum(axis=1)
+        inside = np.minimum(np.searchsorted(sizes, sizes + np.maximum(sizes, 50)), len(sizes) - 1)
+        shares = _gives_away(tails[:-1], totals, (tails[inside] - tails)[:-1])
+        if shares.any():
+            limit = distinct[::sign][np.argmax(shares)]
+            yield _Part(f"is {limit:g} {words}", sign * values <= sign * limit)
+
+
+def _unanswered(column: Column) -> list[int]:
+    """Levels that are gaps by another name."""
+    return [
+        code for code, level in enumerate(column.levels) if key(level) in UNANSWERED - {"na", "n/a", "n.a"}
+    ]
+
+
+def _difference(counts: Array, totals: Array) -> tuple[float, float]:
+    """Between the two classes' shares, with its standard error."""
+    shares, tempered = counts / totals, (counts + 1) / (totals + 2)
+    return float(abs(shares[1] - shares[0])), float(np.sqrt(np.sum(tempered * (1 - tempered) / totals)))
 
 
 def _auroc(table: Array) -> float:
@@ -94,10 +136,9 @@ def _auroc(table: Array) -> float:
     return max(auroc, 1 - auroc)
 
 
-def _evidence(column: Column, part: _Part, totals: Array) -> str:
-    (others, cases), (all_others, all_cases) = part.counts, totals
+def _evidence(part: _Part, y: Array) -> str:
+    (others, cases), (all_others, all_cases) = np.bincount(y[part.rows], minlength=2), np.bincount(y)
     return (
-        f"{column.name} gives the outcome away: it {part.words} in {cases:,} of {all_cases:,} rows with "
-        f"diabetes ({cases / all_cases:.0%}) and {others:,} of {all_others:,} without "
-        f"({others / all_others:.0%})."
+        f"{part.words} in {cases:,} of {all_cases:,} rows with diabetes ({cases / all_cases:.0%}) and "
+        f"{others:,} of {all_others:,} without ({others / all_others:.0%})"
     )

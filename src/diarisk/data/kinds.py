@@ -7,8 +7,10 @@ import numpy as np
 import pandas as pd
 
 from diarisk.data.cells import NO_NUMBER, Labelled, answer, each, key, numbers
+from diarisk.data.follow_up import names_follow_up
 from diarisk.data.names import words
 from diarisk.data.sample import Array
+from diarisk.data.shapes import as_whole, is_bell_shaped, is_flat, is_sparse
 
 
 class Kind(StrEnum):
@@ -26,6 +28,7 @@ _DATE = re.compile(
     r"|\d{1,2}:\d\d(:\d\d)?)([ t]\d.*)?"
 )
 _QUANTITY = re.compile(r"[<>≤≥]?=? ?-?[\d.,]+( ?[^\d\s-]\S{0,9})?")
+_TWO_CODES = ({0, 1}, {1, 2})
 _PERSON = {"patient", "pat", "pt", "subject", "subj", "participant", "person", "member", "individual", "nhs"}
 _PERSON_KEY = {
     "id",
@@ -84,22 +87,42 @@ def _kind_of_numbers(name: str, values: Array) -> Kind:
     distinct, rows = len(levels), len(values)
     if rows and {"date", "dob", "datetime", "timestamp"} & set(words(name)) and np.median(values) > 3000:
         return Kind.DATE
-    if not rows or (values % 1).any():
-        return Kind.NUMBER
-    if _named_as_identifier(name, distinct, rows):
+    if not rows or (whole := as_whole(values)) is None or names_follow_up(name):
+        return Kind.CATEGORY if set(levels) in _TWO_CODES else Kind.NUMBER
+    if _named_as_identifier(name, distinct, rows) or (rows >= 20 and _counts_records(whole, distinct)):
         return Kind.IDENTIFIER
-    if rows >= 20:
-        steps = np.diff(values)
-        counting = np.mean(np.abs(steps) == 1) > 0.9 and distinct > rows / 4
-        ordered = (steps >= 0).all() or (steps <= 0).all()
-        long_codes = values.min() >= 1e5 and len(str(int(values.min()))) == len(str(int(values.max())))
-        if counting or (distinct >= 0.98 * rows and (ordered or long_codes or np.ptp(values) < 3 * rows)):
-            return Kind.IDENTIFIER
-        gapless = distinct >= 100 and distinct > 0.98 * np.ptp(values)
-        if _few_rows_each(counts) and (gapless or (long_codes and (values % 10).any())):
-            return Kind.IDENTIFIER
+    if whole is not values:
+        return Kind.NUMBER
+    if rows >= 20 and _handed_out(values, levels, counts):
+        return Kind.IDENTIFIER
     coded = words(name)[-1:] in (["id"], ["code"])
-    return Kind.CATEGORY if coded or set(levels) in ({0, 1}, {1, 2}) else Kind.NUMBER
+    return Kind.CATEGORY if coded or set(levels) in _TWO_CODES else Kind.NUMBER
+
+
+def _handed_out(values: Array, levels: Array, counts: Array) -> bool:
+    """Whole numbers that are spread like no measurement, with one row or a few rows each."""
+    long_codes = values.min() >= 1e5 and len(str(int(values.min()))) == len(str(int(values.max())))
+    if len(levels) >= 0.98 * len(values):
+        return bool((long_codes and not is_bell_shaped(values)) or (len(values) >= 50 and is_flat(values)))
+    if not _few_rows_each(counts):
+        return False
+    if len(levels) >= 100 and len(levels) > 0.98 * np.ptp(values):  # no number is skipped
+        return bool(counts.var() < counts.mean() / 2 or _is_in_order(values))
+    scattered = long_codes or (counts.mean() >= 1.5 and is_sparse(levels) and is_flat(levels))
+    return bool(scattered and (values % 10).any() and not is_bell_shaped(levels))
+
+
+def _is_in_order(values: Array) -> bool:
+    steps = np.diff(values)
+    return bool((steps >= 0).all() or (steps <= 0).all())
+
+
+def _counts_records(whole: Array, distinct: int) -> bool:
+    """Numbers that go up by one, or are all different and either in order or closely packed."""
+    steps, rows = np.diff(whole), len(whole)
+    counting = np.mean(np.abs(steps) == 1) > 0.9 and distinct > rows / 4
+    ordered = _is_in_order(whole) and (rows < 50 or not is_bell_shaped(whole))
+    return bool(counting or (distinct >= 0.98 * rows and (ordered or np.ptp(whole) < 3 * rows)))
 
 
 def _few_rows_each(counts: Array) -> bool:

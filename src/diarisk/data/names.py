@@ -23,7 +23,7 @@ def heading(name: object) -> str:
 def words(name: str) -> list[str]:
     """The words of a column's name, without accents: `PatientID` and `patient_id` give the same."""
     spaced = unicodedata.normalize("NFKD", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
-    return re.findall(r"[^\W_]+", re.sub("[\u0300-\u036f]", "", spaced))
+    return re.findall(r"[^\W_]+", unicodedata.normalize("NFC", re.sub("[\u0300-\u036f]", "", spaced)))
 
 
 def find(name: str, columns: Iterable[str], setting: str) -> str:

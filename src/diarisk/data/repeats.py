@@ -2,20 +2,15 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from hashlib import blake2b
 
 import numpy as np
 import pandas as pd
 from scipy.special import pdtrc
 
-from diarisk.data.cells import answer
+from diarisk.data.cells import answer, digest
 from diarisk.data.column import Column
 from diarisk.data.names import heading
 from diarisk.data.sample import Array
-
-
-def digest(text: str, salt: str) -> int:
-    return int.from_bytes(blake2b(text.encode(), digest_size=8, key=salt.encode()).digest())
 
 
 def cell_prints(columns: Sequence[Column], values: Array, salt: str = "") -> Array:

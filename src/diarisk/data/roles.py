@@ -14,6 +14,7 @@ from diarisk.data.findings import Finding
 from diarisk.data.kinds import Kind, kind_of
 from diarisk.data.names import find, find_all
 from diarisk.data.sample import Array
+from diarisk.data.survey import survey_design
 from diarisk.errors import DiariskError, listing
 
 MAX_PREDICTORS = 2000
@@ -22,11 +23,8 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Roles:
-    """`describing` names the measurements and categories, predictors or not: equal rows agree on them."""
-
     kinds: dict[str, Kind]
     predictors: list[str]
-    describing: list[str]
     findings: list[Finding]
 
 
@@ -35,11 +33,12 @@ def kinds_of(table: pd.DataFrame, reserved: set[str]) -> dict[str, Kind]:
 
 
 def describing(kinds: Mapping[str, Kind]) -> list[str]:
+    """The measurements and categories, predictors or not."""
     return [name for name, kind in kinds.items() if kind in (Kind.NUMBER, Kind.CATEGORY)]
 
 
-def assign_roles(table: pd.DataFrame, settings: DataSettings, reserved: set[str]) -> Roles:
-    """Sort the columns. `reserved` holds the outcome and the patient id."""
+def offered_columns(table: pd.DataFrame, settings: DataSettings, reserved: set[str]) -> list[str]:
+    """The columns that the settings allow as predictors. `reserved` holds the outcome and the patient id."""
     barred = _named(table, settings.drop, "drop") | _named(table, settings.defines_outcome, "defines_outcome")
     chosen = find_all(settings.predictors, table.columns, "data.predictors")
     if clash := set(chosen) & (reserved | _named(table, settings.defines_outcome, "defines_outcome")):
@@ -53,23 +52,42 @@ def assign_roles(table: pd.DataFrame, settings: DataSettings, reserved: set[str]
             f"There are {len(offered):,} predictors, and the limit is {MAX_PREDICTORS:,}. "
             "Name those to use with data.predictors=[...]."
         )
-    kinds = kinds_of(table, reserved)
-    plain = describing(kinds)
+    return offered
+
+
+def assign_roles(
+    table: pd.DataFrame, settings: DataSettings, offered: list[str], kinds: dict[str, Kind]
+) -> Roles:
+    """Leave out what describes no patient, unless the settings ask for it."""
     declared = _named(table, settings.categorical, "categorical")
-    usable = {*plain, *chosen, *declared}
-    left_out = [name for name in offered if name not in usable]
-    findings = []
-    if names := [name for name in left_out if kinds[name] == Kind.IDENTIFIER]:
-        message = f"Left out, as they look like identifiers: {listing(names)}."
-        remedy = "If one names the patient, set data.id. If one is a measurement, list it in data.predictors."
-        findings.append(Finding("identifier", tuple(names), message, remedy))
-    if names := [name for name in left_out if kinds[name] != Kind.IDENTIFIER]:
-        message = f"Left out, as they hold dates or free text: {listing(names)}."
-        findings.append(
-            Finding("date-or-text", tuple(names), message, "To use one, list it in data.predictors.")
-        )
-    kinds |= dict.fromkeys(declared, Kind.CATEGORY)
-    return Roles(kinds, [name for name in offered if name not in left_out], plain, findings)
+    unasked = [] if settings.predictors else [name for name in offered if name not in declared]
+    design = survey_design(table, kinds)
+    left_out, findings = set[str](), []
+    for code, names, reason, remedy in (
+        (
+            "survey-design",
+            design,
+            "they describe a survey's design, not its people",
+            "The figures are for the sample, not the population. To use one, list it in data.predictors.",
+        ),
+        (
+            "identifier",
+            [name for name in kinds if kinds[name] == Kind.IDENTIFIER],
+            "they look like identifiers",
+            "If one names the patient, set data.id. If one is a measurement, list it in data.predictors.",
+        ),
+        (
+            "date-or-text",
+            [name for name in kinds if kinds[name] in (Kind.DATE, Kind.TEXT)],
+            "they hold dates or free text",
+            "To use one, list it in data.predictors.",
+        ),
+    ):
+        if found := [name for name in unasked if name in names and name not in left_out]:
+            findings.append(Finding(code, tuple(found), f"Left out, as {reason}: {listing(found)}.", remedy))
+            left_out.update(found)
+    predictors = [name for name in offered if name not in left_out]
+    return Roles(kinds | dict.fromkeys(declared, Kind.CATEGORY), predictors, findings)
 
 
 def missing_codes(table: pd.DataFrame, settings: DataSettings) -> dict[str, tuple[str, ...]]:

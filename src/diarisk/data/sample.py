@@ -53,6 +53,11 @@ class Sample:
         return len(np.unique(self.groups))
 
     @property
+    def first_rows(self) -> Array:
+        """One row for each patient."""
+        return np.unique(self.groups, return_index=True)[1]
+
+    @property
     def rarer_class(self) -> int:
         """How many patients have the less common outcome."""
         return min(len(np.unique(self.groups[self.y == label])) for label in (0, 1))

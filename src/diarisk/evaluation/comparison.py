@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from diarisk.data.patients import linked
+from diarisk.data.links import linked, sharing
 from diarisk.evaluation.bootstrap import Draws, Metrics, bootstrap
 from diarisk.evaluation.predictions import Predictions
 from diarisk.evaluation.significance import delong_test, mcnemar
@@ -48,7 +48,7 @@ def compare(
     size = a[0].row.max() + 1
     groups = [np.full(size, -1), np.full(size, -1)]
     groups[0][a[0].row], groups[1][b[0].row] = a[0].group, b[0].group
-    group = linked(size, groups)
+    group = linked(size, list(map(sharing, groups)))
     a, b = (
         [replace(one, group=group[one.row]).with_benefit_at(benefit_at) for one in side] for side in (a, b)
     )

@@ -8,11 +8,11 @@ from typing import Self
 
 import numpy as np
 
-from diarisk.data.cells import key
+from diarisk.data.cells import digest, key
 from diarisk.data.cohort import Cohort
+from diarisk.data.identifiers import has_repeats
 from diarisk.data.names import heading
-from diarisk.data.patients import has_repeats
-from diarisk.data.repeats import Matches, cell_prints, digest, seen_before
+from diarisk.data.repeats import Matches, cell_prints, seen_before
 from diarisk.data.sample import Array
 from diarisk.data.schema import Schema
 from diarisk.evaluation.predictions import Predictions

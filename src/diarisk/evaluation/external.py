@@ -12,11 +12,13 @@ from diarisk.data.audit import FEWEST_PER_CLASS
 from diarisk.data.cohort import content_hash
 from diarisk.data.column import Column
 from diarisk.data.conditions import rows_meeting
+from diarisk.data.described import Described
 from diarisk.data.findings import Finding
 from diarisk.data.flow import Exclusion, Flow
+from diarisk.data.identifiers import identify
 from diarisk.data.names import find, heading
 from diarisk.data.outcome import Outcome
-from diarisk.data.patients import Patients, find_patients, id_column, patient_ids
+from diarisk.data.patients import Patients, find_patients
 from diarisk.data.repeats import cell_prints
 from diarisk.data.roles import describing, kinds_of, missing_codes
 from diarisk.data.sample import Array
@@ -117,10 +119,11 @@ def other_cohort(
     present = {heading(name): name for name in table.columns}
     named = find(settings.id, table.columns, "--id") if settings.id else present.get(heading(schema.id or ""))
     kinds = kinds_of(flow.table, {target, named or target})
-    named = named or id_column(flow.table, kinds)
-    ids = patient_ids(flow.table[named]) if named else None
-    patients = find_patients(flow.table[describing(kinds) or [target]], flow.y, ids, "once")
-    shared = overlap(schema, rows.values, ids, patients.groups, evidence)
+    described = Described.of(flow.table[describing(kinds) or [target]])
+    identity = identify(flow.table, kinds, described, flow.y, named)
+    predictors = [present[heading(name)] for name in schema.names]
+    patients = find_patients(described, identity, predictors, flow.y, "once")
+    shared = overlap(schema, rows.values, identity.ids, patients.groups, evidence)
     return OtherCohort(settings, schema, flow, patients, rows, risks(rows), shared)
 
 
@@ -144,7 +147,7 @@ def validate_externally(dataset: str, cohort: OtherCohort, threshold: float) -> 
     moved = shifts(cohort.schema.columns, cohort.rows.values)
     evaluation = None
     if cohort.enough(kept):
-        labels = subgroup_labels(flow.table[kept], cohort.settings)
+        labels = subgroup_labels(flow.table[kept], cohort.settings, cohort.patients.groups[kept])
         evaluation = evaluate({"model": [cohort.predictions(kept, threshold)]}, labels)
     leaked = overlap.seen.any() and cohort.enough(usable)
     return External(

@@ -42,6 +42,7 @@ class Subgroup:
 
 def labels_of(
     cells: pd.Series,
+    groups: Array,
     bands: Mapping[str, list[float]],
     codes: tuple[str, ...] = (),
     always_levels: bool = False,
@@ -66,11 +67,12 @@ def labels_of(
         level = np.where(np.isnan(values), np.nan, np.digitize(values, cuts))
     else:
         column = column.with_levels(cells)
+        column = column.with_rare_pooled(cells, groups) if column.levels else column
         names, level = list(column.levels), column.read(cells)
     return Labels([*names, "missing"], np.nan_to_num(level, nan=len(names), posinf=len(names)).astype(int))
 
 
-def subgroup_labels(table: pd.DataFrame, settings: DataSettings) -> dict[str, Labels]:
+def subgroup_labels(table: pd.DataFrame, settings: DataSettings, groups: Array) -> dict[str, Labels]:
     """The columns of `data.subgroups` or, if it is not set, those named like sex, age, ethnicity or site."""
     if settings.subgroups is None:
         names = [
@@ -84,7 +86,7 @@ def subgroup_labels(table: pd.DataFrame, settings: DataSettings) -> dict[str, La
     else:
         names = find_all(settings.subgroups, table.columns, "data.subgroups")
     codes = missing_codes(table, settings)
-    labels = {name: labels_of(table[name], settings.bands, codes.get(name, ())) for name in names}
+    labels = {name: labels_of(table[name], groups, settings.bands, codes.get(name, ())) for name in names}
     for name, found in labels.items():
         if len(found.names) > _MOST_LEVELS + 1 or kind_of(name, table[name]) not in (
             Kind.NUMBER,

@@ -44,7 +44,7 @@ def plan(cohort: Cohort, settings: ValidationSettings, seed: int) -> Protocol:
             raise DiariskError("The hold-out would have under 5 patients of one outcome. Use validation=cv.")
         return Protocol(repeats, f"a {settings.test_share:.0%} hold-out{again}")
     name = find(str(settings.column), cohort.table.columns, "validation.column")
-    levels = labels_of(cohort.table[name], cohort.settings.bands, always_levels=True).codes
+    levels = labels_of(cohort.table[name], sample.groups, cohort.settings.bands, always_levels=True).codes
     if not 2 <= len(np.unique(levels)) <= _MOST_LEVELS:
         raise DiariskError(
             f"validation.column needs 2 to {_MOST_LEVELS} sites or periods, and {name} has "

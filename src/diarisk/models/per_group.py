@@ -6,6 +6,7 @@ import numpy as np
 from sklearn.base import clone
 
 from diarisk.data.cells import key
+from diarisk.data.column import RARE
 from diarisk.data.names import find
 from diarisk.data.sample import Array, Sample
 from diarisk.errors import DiariskError
@@ -45,8 +46,9 @@ class PerGroup(Composite):
                 raise DiariskError(
                     f"{name} = {level} has {part.rarer_class} training patients with the rarer "
                     "outcome, too few "
-                    f"for a model of its own. Leave it out with data.where=[{name}!={level}], or "
-                    "drop model.by."
+                    f"for a model of its own. Leave it out with "
+                    f"data.where=[{name}={'|'.join(other for other in levels if other not in (level, RARE))}], "
+                    "or drop model.by."
                 )
             combine = variants.get(key(level), self.recipe.combine)
             recipe = clone(self.recipe).set_params(combine=combine, prevalence=None)

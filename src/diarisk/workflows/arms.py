@@ -62,7 +62,9 @@ class Ran:
         yield str(self.settings.data.name), np.ones(len(self.cohort.sample), dtype=bool)
         if self.arm.by_sex:
             labels = labels_of(
-                self.cohort.table[find(self.settings.data.sex, self.cohort.table.columns, "data.sex")], {}
+                self.cohort.table[find(self.settings.data.sex, self.cohort.table.columns, "data.sex")],
+                self.cohort.sample.groups,
+                {},
             )
             yield from (
                 (f"{self.settings.data.name}, {labels.names[code]}", labels.codes == code)

@@ -12,7 +12,7 @@ from diarisk.data.audit import audit
 from diarisk.data.cohort import Cohort, build_cohort
 from diarisk.data.findings import Finding, Severity, gravest_first
 from diarisk.data.layout import with_clean_names
-from diarisk.data.names import find, find_all
+from diarisk.data.names import find, find_all, list_setting
 from diarisk.data.reader import Source
 from diarisk.data.sources import dataset_name, read_source
 from diarisk.errors import DiariskError
@@ -42,6 +42,9 @@ class Audited:
         if self.stops:
             write_json(out / "results.json", self.as_json())
             reasons = "".join(f"\n  [{stop.code}] {stop.message} {stop.remedy}" for stop in self.stops)
+            if len(leaks := [name for stop in self.stops for name in stop.columns]) > 1:
+                dropped = find_all(self.cohort.settings.drop, self.cohort.table.columns, "data.drop")
+                reasons += f"\n  To leave them all out: {list_setting('data.drop', [*dropped, *leaks])}"
             raise DiariskError(
                 f"The audit stopped the study. All its findings are in {out / 'results.json'}.{reasons}"
             )

@@ -41,10 +41,10 @@ def conduct(settings: Settings, audited: Audited, beaten: Sequence[Predictions] 
     cohort, seed = audited.cohort, settings.seed
     sample, columns = cohort.sample, cohort.schema.columns
     protocol = plan(cohort, settings.validation, seed)
-    labels = subgroup_labels(cohort.table, cohort.settings)
+    labels = subgroup_labels(cohort.table, cohort.settings, sample.groups)
     for name in filter(None, (settings.model.by, settings.validation.column)):
         name = find(name, cohort.table.columns, "validation.column")
-        labels[name] = labels_of(cohort.table[name], settings.data.bands, always_levels=True)
+        labels[name] = labels_of(cohort.table[name], sample.groups, settings.data.bands, always_levels=True)
     points = point_scores(cohort.table, cohort.settings, settings.score)
     metas = {name: seeded(learner(settings, name), seed) for name in settings.model.compare_metas}
 
