@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import DIARISK, QUICK, clinic, command, on_file, results, shell, succeed
+from helpers import CASES, DIARISK, QUICK, clinic, command, on_file, results, shell, succeed
 from scipy.special import logit
 
 import diarisk
@@ -173,6 +173,19 @@ def test_leaving_out_each_site(no_figures):
     scored = Run(open_store(), study.run_id).evidence().candidates[0]
     assert "centre" not in study.results["predictors"]
     assert (pd.crosstab(scored.fold, table.centre.to_numpy()[scored.row]) == 100).sum().tolist() == [1, 1, 1]
+
+
+def test_the_auroc_within_sites_stands_beside_the_pooled_one(no_figures):
+    ran = succeed("train", *on_file(CASES / "site_holds_the_cases.csv", "model=logistic", "out=out"))
+    found, table = results("out"), pd.read_csv(CASES / "site_holds_the_cases.csv")
+    scored = Run(open_store(), found["run_id"]).evidence().candidates[0]
+    cases, others = (scored.where(scored.y == label) for label in (1, 0))
+    same_site = table.site.to_numpy()[cases.row, None] == table.site.to_numpy()[others.row]
+    within = found["auroc_within"]["site"]
+    assert within["value"] == pytest.approx((cases.risk[:, None] > others.risk)[same_site].mean())
+    assert within["low"] < within["value"] < within["high"] < found["metrics"]["auroc"]["value"]
+    assert f"AUROC within site: {within['value']:.3f}" in ran.out
+    assert f"site the AUROC is {within['value']:.2f}" in Path("out/report.html").read_text()
 
 
 def test_users_text_stays_text_in_the_report():

@@ -15,6 +15,7 @@ from rich.table import Table
 
 from diarisk.errors import counted, listing
 from diarisk.evaluation.metrics import TITLES
+from diarisk.evaluation.significance import Estimate
 
 if TYPE_CHECKING:
     from diarisk.data.findings import Finding
@@ -97,6 +98,8 @@ def study(done: Study) -> None:
     _cohort(card.name, done.model.schema, done.results)
     _findings(done.findings)
     _metrics({f"{'LEAKY ' * card.leaky}{card.validation} (95% interval)": done.metrics})
+    for name, within in done.results["auroc_within"].items():
+        print(f"AUROC within {name}: {Estimate(**within)}, against {done.metrics['auroc'].value:.3f} pooled.")
     print(
         "Log loss of the learners: "
         + ", ".join(f"{name} {metrics['log_loss'].value:.3f}" for name, metrics in done.learners.items())

@@ -48,9 +48,7 @@ def sites(cohort: Cohort) -> Iterator[Finding]:
                 f"The share with diabetes runs from {shares.min():.0%} to {shares.max():.0%} between the levels of "
                 f"{name}. If these are sites or sources, the pooled AUROC gives credit for telling them apart."
             )
-            remedy = (
-                f"Quote the AUROC within {name}, or judge the model on new sites with validation=by_column."
-            )
+            remedy = f"Quote the AUROC within {name}, which a study reports, or judge the model on new sites with validation=by_column."
             yield Finding(SITE_FINDING, (name,), message, remedy)
 
 

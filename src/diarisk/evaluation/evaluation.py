@@ -1,6 +1,6 @@
 """All that is measured from a set of predictions."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -10,7 +10,9 @@ from diarisk.evaluation.comparison import Comparison
 from diarisk.evaluation.curves import Curves, curves
 from diarisk.evaluation.predictions import Predictions
 from diarisk.evaluation.scores import Points, ScoreResult, beside_model
+from diarisk.evaluation.significance import Estimate
 from diarisk.evaluation.subgroups import Labels, Subgroup, by_subgroup
+from diarisk.evaluation.within_sites import auroc_within
 from diarisk.models.crossfit import in_parallel
 
 
@@ -19,7 +21,7 @@ class Evaluation:
     """`candidates` holds the model's predictions, then those of the trials that it beat, if it won a sweep.
 
     `learners` are the base learners and plain logistic regression. `rivals` has their metrics, and
-    `against` the model minus each.
+    `against` the model minus each. `within` has the AUROC within the levels of each site column.
     """
 
     candidates: list[Predictions]
@@ -30,6 +32,7 @@ class Evaluation:
     curves: Curves
     subgroups: list[Subgroup]
     scores: list[ScoreResult]
+    within: dict[str, Estimate]
 
     @property
     def scored(self) -> Predictions:
@@ -42,8 +45,12 @@ def evaluate(
     points: Sequence[Points] = (),
     resamples: int = 1000,
     seed: int = 0,
+    sites: Collection[str] = (),
 ) -> Evaluation:
-    """`predictions` has the model's candidates under "model", and those of each rival under its name."""
+    """`predictions` has the model's candidates under "model", and those of each rival under its name.
+
+    `sites` names those of the `labels` that may be sites.
+    """
     model = list(predictions["model"])
     jobs: list[Callable[[], Any]] = [
         partial(bootstrap, predictions, resamples, seed),
@@ -68,4 +75,5 @@ def evaluate(
         drawn,
         subgroups,
         scores,
+        {name: auroc_within(model, labels[name], resamples, seed) for name in sites},
     )

@@ -60,6 +60,7 @@ def evaluation_json(evaluation: Evaluation) -> dict[str, Any]:
     return {
         "metrics": metrics_json(evaluation.metrics),
         "confusion": evaluation.scored.confusion(),
+        "auroc_within": {name: found._asdict() for name, found in evaluation.within.items()},
         "subgroups": [
             vars(group) | {"metrics": group.metrics and metrics_json(group.metrics)}
             for group in evaluation.subgroups

@@ -7,6 +7,7 @@ from diarisk import progress
 from diarisk.config.settings import Settings
 from diarisk.data.names import find
 from diarisk.data.sample import Array
+from diarisk.data.sites import SITE_FINDING
 from diarisk.evaluation.diagnostics import Diagnostic, diagnose
 from diarisk.evaluation.evaluation import Evaluation, evaluate
 from diarisk.evaluation.predictions import Predictions
@@ -42,7 +43,8 @@ def conduct(settings: Settings, audited: Audited, beaten: Sequence[Predictions] 
     sample, columns = cohort.sample, cohort.schema.columns
     protocol = plan(cohort, settings.validation, seed)
     labels = subgroup_labels(cohort.table, cohort.settings, sample.groups)
-    for name in filter(None, (settings.model.by, settings.validation.column)):
+    sites = [finding.columns[0] for finding in audited.findings if finding.code == SITE_FINDING]
+    for name in filter(None, (settings.model.by, settings.validation.column, *sites)):
         name = find(name, cohort.table.columns, "validation.column")
         labels[name] = labels_of(cohort.table[name], sample.groups, settings.data.bands, always_levels=True)
     points = point_scores(cohort.table, cohort.settings, settings.score)
@@ -58,7 +60,7 @@ def conduct(settings: Settings, audited: Audited, beaten: Sequence[Predictions] 
         candidates = {name: [scored] for name, scored in predictions.items()} | {
             "model": [predictions["model"], *beaten]
         }
-        evaluation = evaluate(candidates, labels, points, settings.validation.resamples, seed)
+        evaluation = evaluate(candidates, labels, points, settings.validation.resamples, seed, sites)
     with progress.step("Explaining"):
         background = typical_rows(sample, settings.explain.background)
         explained = overview(model, columns, sample.values, background, settings.explain, seed)
