@@ -8,6 +8,8 @@ from scipy.special import logit
 from sklearn import metrics
 from sklearn.linear_model import LogisticRegression
 
+from diarisk import DiariskError
+from diarisk.config.compose import compose
 from diarisk.config.settings import DataSettings, ScoreSettings
 from diarisk.config.standalone import GateSettings
 from diarisk.evaluation.bootstrap import bootstrap, estimate, point_values, resample_counts
@@ -183,3 +185,19 @@ def test_each_check_of_the_gate_can_fail(change, failing):
 def test_an_inconclusive_difference_does_not_pass():
     assert not champion_check(Estimate(-0.01, -0.04, 0.02), GateSettings()).passed
     assert champion_check(Estimate(0.002, -0.004, 0.008), GateSettings()).passed
+
+
+def test_a_score_asks_what_a_column_in_other_codes_means():
+    table = pd.DataFrame(
+        {"age": [30, 65], "band": [2, 9], "bmi": [22, 31], "sex": [1, 2], "told": ["no", "Yes"]}
+    )
+
+    def points(**items):
+        data = DataSettings(score_items={"age": "age", "bmi": "bmi", "hypertension": "told"} | items)
+        return point_scores(table, data, compose().score)[0].points.tolist()
+
+    assert points(male="sex=1") == [1, 6]
+    with pytest.raises(DiariskError, match=r"condition that means yes, as in data\.score_items\.male=sex=1"):
+        points(male="sex")
+    with pytest.raises(DiariskError, match="band is at most 9"):
+        points(male="sex=1", age="band")

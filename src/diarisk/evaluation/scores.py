@@ -2,17 +2,19 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from diarisk.config.settings import DataSettings, ScoreSettings
+from diarisk.data.cells import NO_NUMBER, answer, each, has_code
 from diarisk.data.column import Column
 from diarisk.data.conditions import is_condition, meets
 from diarisk.data.names import find
 from diarisk.data.roles import missing_codes, read_strictly
 from diarisk.data.sample import Array
-from diarisk.errors import unknown
+from diarisk.errors import DiariskError, unknown
 from diarisk.evaluation.bootstrap import Metrics, bootstrap
 from diarisk.evaluation.predictions import Predictions
 from diarisk.evaluation.significance import Estimate
@@ -51,7 +53,7 @@ def point_scores(
         if len(lacking) <= len(score.items) / 2:
             total = np.zeros(len(table))
             for item in score.items.keys() - lacking:
-                values, points = _item(table, data, data.score_items[item]), np.zeros(len(table))
+                values, points = _item(table, data, item, score.items[item]), np.zeros(len(table))
                 for start, earned in sorted(score.items[item]):
                     points[values >= start] = earned
                 total += points
@@ -61,11 +63,29 @@ def point_scores(
     return found
 
 
-def _item(table: pd.DataFrame, data: DataSettings, source: str) -> Array:
+def _item(table: pd.DataFrame, data: DataSettings, item: str, steps: list[Any]) -> Array:
+    """An item's values. A column in other codes would earn the wrong points, and flatter the model."""
+    source, codes = data.score_items[item], missing_codes(table, data)
     if is_condition(source):
-        return meets(table, source, "data.score_items", missing_codes(table, data))
+        return meets(table, source, "data.score_items", codes)
     name = find(source, table.columns, "data.score_items")
-    return read_strictly(Column(name, missing_codes=missing_codes(table, data).get(name, ())), table[name])
+    column, starts = Column(name, missing_codes=codes.get(name, ())), [start for start, _ in steps]
+    if starts == [1]:
+        answers = each(table[name], answer, "")
+        answers[has_code(table[name], column.missing_codes) | np.isin(answers, list(NO_NUMBER))] = ""
+        if not set(answers) <= {"0", "1", ""}:
+            raise DiariskError(
+                f"The score's item {item} is yes or no, but {name} holds other values. Give the condition "
+                f"that means yes, as in data.score_items.{item}={name}=1."
+            )
+        return np.where(answers == "", np.nan, answers == "1")
+    values = read_strictly(column, table[name])
+    if np.fmax.reduce(values) < min(starts) / 2:
+        raise DiariskError(
+            f"The score's item {item} earns points from {min(starts):g}, but {name} is at most "
+            f"{np.nanmax(values):g}. Name a column that holds the measurement itself, not a code for its band."
+        )
+    return values
 
 
 def beside_model(score: Points, candidates: list[Predictions], resamples: int, seed: int) -> ScoreResult:
