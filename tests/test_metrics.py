@@ -140,7 +140,7 @@ def test_the_best_of_many_random_trials_is_corrected_to_chance():
 
 def test_subgroups_are_banded_and_small_ones_get_no_figure():
     table = pd.DataFrame({"Age": np.append(np.arange(595) % 45 + 20, [70] * 5), "other": 1})
-    young, middle, old = by_subgroup([A], subgroup_labels(table, DataSettings()), 100, 0)
+    young, middle, old = by_subgroup([A], subgroup_labels(table, DataSettings(), A.group), 100, 0)
     assert [one.level for one in (young, middle, old)] == ["under 45", "45 to under 65", "65 and over"]
     assert young.metrics["auroc"].value == pytest.approx(
         metrics.roc_auc_score(Y[table.Age < 45], A.risk[table.Age < 45])

@@ -44,8 +44,8 @@ def audit(cohort: Cohort) -> list[Finding]:
     first = sample.first_rows
     for column, values in zip(cohort.schema.columns, sample.values.T, strict=True):
         remedy = (
-            f"Leave it out with {list_setting('data.drop', [*dropped, column.name])}. If it really is known before "
-            f"the outcome, keep it with {list_setting('data.accept', [*accepted, column.name])}."
+            f"Leave it out with {list_setting('data.drop', [*dropped, column.name])}. If it really is "
+            f"known before the outcome, keep it with {list_setting('data.accept', [*accepted, column.name])}."
         )
         leaks = list(_known_afterwards(column, values[first], sample.y[first], remedy))
         for finding in leaks or (giveaways(column, values, sample.y, weights, remedy) if enough else ()):
@@ -67,8 +67,8 @@ def audit(cohort: Cohort) -> list[Finding]:
 def _known_afterwards(column: Column, values: Array, y: Array, remedy: str) -> Iterator[Finding]:
     if is_follow_up(column, values, y):
         message = (
-            f"{column.name} looks like the length of follow-up, or a record of it, which is only known afterwards. "
-            "People were followed for different times, and a case's time ends at diagnosis."
+            f"{column.name} looks like the length of follow-up, or a record of it, which is only known "
+            "afterwards. People were followed for different times, and a case's time ends at diagnosis."
         )
         yield Finding("known-only-afterwards", (column.name,), message, remedy)
     elif names_own_death(column.name):
@@ -86,8 +86,9 @@ def _unequal_follow_up(cohort: Cohort) -> Iterator[Finding]:
             short, long = np.quantile(times, [0.1, 0.9])
             if 0 < 1.5 * short < long:
                 message = (
-                    f"People without diabetes were followed for different times ({name}: {short:g} to {long:g} for "
-                    "the middle 80%). The risks are of a diagnosis during this follow-up, not within a fixed time."
+                    f"People without diabetes were followed for different times ({name}: {short:g} to "
+                    f"{long:g} for the middle 80%). The risks are of a diagnosis during this follow-up, not "
+                    "within a fixed time."
                 )
                 yield Finding(
                     "unequal-follow-up", (name,), message, "Do not quote them as risks within some years."

@@ -140,7 +140,7 @@ def _without_constants(columns: list[Column], values: Array) -> tuple[list[Colum
         raise DiariskError(f"No predictor varies between rows ({listing(constant)}). Check the export.")
     columns = list(compress(columns, varying))
     if pooled := [column.name for column in columns if column.rare]:
-        message = f"Levels that under {FEWEST_PER_LEVEL} patients have are merged, as {RARE}, in: {listing(pooled)}."
+        message = f"Levels of under {FEWEST_PER_LEVEL} patients are merged as {RARE} in: {listing(pooled)}."
         findings.append(Finding("rare-levels", tuple(pooled), message, "None is needed."))
     return columns, values[:, varying], findings
 

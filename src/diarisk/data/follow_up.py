@@ -11,23 +11,25 @@ from diarisk.data.sample import Array
 
 _TIME = r"time|zeit|tiempo|tempo|temps|tijd|tid|время|时间|時間"
 _SPAN = (
-    rf"{_TIME}|t|days?|weeks?|months?|years?|yrs?|duration|length|period|tage|monate|jahre|dauer|dias|meses|anos"
-    r"|duracion|duracao|jours|mois|annees|duree|giorni|mesi|anni|durata|dagen|jaren"
+    rf"{_TIME}|t|days?|weeks?|months?|years?|yrs?|duration|length|period|tage|monate|jahre|dauer"
+    r"|dias|meses|anos|duracion|duracao|jours|mois|annees|duree|giorni|mesi|anni|durata|dagen|jaren"
 )
-_END = r"event|outcome|end|exit|censor\w*|death|dth|diab\w*|dm|t2dm?|onset|incid\w*|diagnosis"
+_END = r"event|outcome|end\b|exit|censor|death|dth|diab|dm\b|t2d|onset|incid|diagnosis"
 _FOLLOW_UP = re.compile(
-    r"follow\w* ?up|\bfollowed\b|\bfollow\b|nachbeob|nachverfolg|beobachtungs|seguim|acompanham|suivi|opvolg|uppfolj"
-    r"|oppfølg|opfølg|seuranta|takip|obserwacj|наблюден|随访|隨訪|追跡|追踪|観察期間|추적"
-    rf"|\b(fup?|surv|survival|obs|observation|person|personen|p) ?(?!t\b)({_SPAN})\b|\b({_SPAN}) ?(fup?|surv|at risk|in study|observed)\b"
-    rf"|\b({_SPAN}) (to|until|till|bis|hasta|ate) (\w+ )?({_END})|\btime(2|to)?({_END})\b"
-    r"|\b(tte|stime|tstop|lenfol|permth|py|pyrs?)\b|\bage (at )?(exit|end|censor)|\bexit (age|time)"
+    r"follow\w* ?up|\bfollow(ed)?\b|nachbeob|nachverfolg|beobachtungs|seguim|acompanham|\bsuivi|opvolg"
+    r"|uppfolj|oppfølg|opfølg|seuranta|takip|obserwacj|наблюден|随访|隨訪|追跡|追踪|観察期間|추적"
+    rf"|\b(fup?|surv|survival|obs|observation|person|personen) ?(?!t\b)({_SPAN})\b"
+    rf"|\b({_SPAN}) ?(fup?|surv|at risk|in study|observed)\b"
+    rf"|\b({_SPAN}) (to|until|till|bis|hasta|ate) (\w+ )?({_END})|\btime(2|to)?({_END})"
+    r"|\b(tte|stime|tstop|lenfol|permth|p ?years|pyrs?)\b|\bage (at )?(exit|end\b|censor)|\bexit (age|time)"
 )
 _DEATH = re.compile(
-    r"\b(death|died|dead|dth|deceased|mortality|mortstat|vital status|censor\w*|(ver|ge)storben|muerte|fallecid\w"
-    r"|defuncion|obito|deces|decede\w*|morte|overleden)\b|死亡|사망|смерт"
+    r"\b(death|died|dead|dth|deceased|mortality|mortstat|vital status|censor\w*|(ver|ge)storben"
+    r"|muerte|fallecid\w|defuncion|obito|deces|decede\w*|morte|overleden)\b|死亡|사망|смерт"
 )
 _SOMEONE_ELSE = re.compile(
-    r"father|mother|parent|famil|sibling|brother|sister|spouse|partner|child|infant|neonat|perinat|f(o)?etal|\bfh\b|histor"
+    r"father|mother|parent|famil|sibling|brother|sister|spouse|partner|child|infant|neonat|perinat|fo?etal"
+    r"|\bfh\b|histor"
 )
 _CLEARLY = 6.0  # in log-likelihood: about 400 times as likely
 

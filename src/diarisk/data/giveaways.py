@@ -68,10 +68,10 @@ def giveaways(column: Column, values: Array, y: Array, weights: Array, remedy: s
 def _gives_away(parts: Array, totals: Array, bands: Array | None = None) -> Array:
     """For each part's patients (without, with diabetes), the share of a class that it gives away, or 0.
 
-    A part gives a class away if it is all but pure, and its odds exceed those of the cohort, and of its band, by more than
-    an honest risk factor's would, even at their lower confidence limit. Honest factors reach a likelihood
-    ratio of 15 when they are rare, and less the more of the class they hold. Holding 40% of a class at a
-    ratio of 100, or splitting the classes all but perfectly, counts in any case.
+    A part gives a class away if it is all but pure, and its odds exceed those of the cohort, and of its
+    band, by more than an honest risk factor's would, even at their lower confidence limit. Honest factors
+    reach a likelihood ratio of 15 when they are rare, and less the more of the class they hold. Holding 40%
+    of a class at a ratio of 100, or splitting the classes all but perfectly, counts in any case.
     """
     shares, exceptions = parts / totals, parts[:, ::-1]
     usual_odds = np.maximum(

@@ -126,13 +126,13 @@ def _sharing_outcomes(
     error = np.sqrt(2 / len(search.rows) + 0.5 / (len(search.rows) * min(y.mean(), 1 - y.mean())))
     if excess[0] < max(0.15, 3.5 * error):
         return None
-    pairs = np.column_stack([search.rows, search.others[:, 0]])
+    visits = 1 + max(1, excess[: len(excess) // 2].sum() / excess[0])
+    typical = int(visits / 2)  # the place of a neighbour that is a middling visit
+    pairs = np.column_stack([search.rows, search.others[:, typical - 1]])
     for _ in range(3):  # better pairs give a better measure, and that gives better pairs
         scaled = _projected(points / _usual_change(ranks, pairs, 0.6), rng)
-        pairs = np.column_stack(
-            [search.rows, np.asarray(_tree(scaled).query(scaled[search.rows], 2)[1])[:, 1]]
-        )
-    return _Visits(pairs, 1 + max(1, excess[: len(excess) // 2].sum() / excess[0]))
+        pairs[:, 1] = np.ravel(_tree(scaled).query(scaled[search.rows], [typical + 1])[1])
+    return _Visits(pairs, visits)
 
 
 def _residuals(points: Array, y: Array) -> Array:
@@ -144,7 +144,7 @@ def _residuals(points: Array, y: Array) -> Array:
 
 
 def _usual_change(ranks: Ranks, pairs: Array, share: float) -> Array:
-    """What that share of the pairs stays within, by column. One that never changes is still a little unsure."""
+    """What that share of the pairs stays within, by column, and a little more in case it is nothing."""
     seen = [column[~np.isnan(column)] for column in ranks.differences(pairs).T]
     return np.array([0.01 + np.quantile(column, share) if len(column) else 1 for column in seen])
 

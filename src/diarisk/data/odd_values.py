@@ -8,7 +8,7 @@ import numpy as np
 from diarisk.data.column import Column
 from diarisk.data.findings import Finding
 from diarisk.data.follow_up import names_a_duration
-from diarisk.data.names import list_setting, words
+from diarisk.data.names import words
 from diarisk.data.sample import Array
 from diarisk.data.shapes import is_bell_shaped
 from diarisk.errors import counted, listing
@@ -38,8 +38,12 @@ def set_aside(column: Column, values: Array) -> list[Finding]:
     codes = _sentinels(present)
     for code in codes:
         done = " It counts as missing." * (code in apart)
-        message = f"{column.name} is {code:g} in {counted(np.sum(present == code), 'row')}, apart from all its other values.{done}"
-        remedy = f"If that is a code for missing, add {list_setting(f'data.missing_codes.{column.name}', [f'{code:g}'])}."
+        rows, setting = (
+            counted(np.sum(present == code), "row"),
+            f"data.missing_codes.{column.name}=[{code:g}]",
+        )
+        message = f"{column.name} is {code:g} in {rows}, apart from all its other values.{done}"
+        remedy = f"If that is a code for missing, add {setting}."
         findings.append(Finding("sentinel-code", (column.name,), message, remedy))
     far = np.isin(values, apart)
     if len(slips := values[far & ~np.isin(values, codes)]):
@@ -80,7 +84,7 @@ def _apart(ordered: Array) -> Array:
 def _past_gap(values: Array, scale: Array, least: float, times: float) -> Array:
     """The values past the first wide gap near the end of a rising scale.
 
-    Wide is over `least`, and over `times` the way from the median. Codes for missing may be any number of rows.
+    Wide is over `least`, and over `times` the way from the median. Codes for missing may fill any share.
     """
     is_code = np.isin(values, _SENTINELS)
     codes_at_end = int(np.argmin(is_code[::-1]))

@@ -48,8 +48,8 @@ def find_patients(
 
     if policy == "leaky" and groups.max() < by_id.max():
         message = (
-            f"{counted(by_id.max() - groups.max(), 'row')} of {len(y):,} repeat an earlier row, or nearly so, "
-            "and copies may fall on both sides of a split. Every figure is too good."
+            f"{counted(by_id.max() - groups.max(), 'row')} of {len(y):,} repeat an earlier row, or "
+            "nearly so, and copies may fall on both sides of a split. Every figure is too good."
         )
         finding = Finding("leaky-protocol", (), message, "Remove data.repeats=leaky.")
         return Patients(by_id, np.zeros(len(y), dtype=bool), True, [finding])
@@ -82,8 +82,8 @@ def _equal_rows(repeats: Matches, copies: Array, policy: str) -> Iterator[Findin
 def _near_rows(known: Array, groups: Array) -> Iterator[Finding]:
     if (joined := np.bincount(groups)[groups] > np.bincount(known)[known]).any():
         message = (
-            f"{counted(joined.sum(), 'row')} of {len(groups):,} are nearer to another than strangers come, as "
-            f"visits of one patient are. They form {counted(len(np.unique(groups[joined])), 'set')}, and each "
-            "stays on one side of every split."
+            f"{counted(joined.sum(), 'row')} of {len(groups):,} are nearer to another than strangers come, "
+            f"as visits of one patient are. They form {counted(len(np.unique(groups[joined])), 'set')}, and "
+            "each stays on one side of every split."
         )
         yield Finding("near-copies", (), message, "Export the patient id too, and name it with data.id.")

@@ -1,4 +1,4 @@
-"""Sites that differ in how many cases they hold. Telling sites apart then passes for telling patients apart."""
+"""Sites that differ in their share of cases. Telling them apart passes for telling patients apart."""
 
 import re
 from collections.abc import Iterator
@@ -15,8 +15,9 @@ from diarisk.data.sample import Array
 
 SITE_FINDING = "site-holds-the-cases"
 _SITE = re.compile(
-    r"\b(site|cent(re|er|ro)|hospital|hosp|clinic|clinica|practice|facility|ward|cohort|study|source|batch|region|city"
-    r"|country|zentrum|klinik|krankenhaus|standort|praxis|hopital|ospedale|sede|ziekenhuis)\b|医院|中心|施設|병원"
+    r"\b(site|cent(re|er|ro)|hospital|hosp|clinic|clinica|practice|facility|ward|cohort|study|source|batch"
+    r"|region|city|country|zentrum|klinik|krankenhaus|standort|praxis|hopital|ospedale|sede|ziekenhuis)\b"
+    r"|医院|中心|施設|병원"
 )
 _MOST_SITES = 100
 # The share of the outcome's variance that lies between the levels.
@@ -45,10 +46,11 @@ def sites(cohort: Cohort) -> Iterator[Finding]:
         if between >= (_IF_NAMED if named else _IN_ANY_CASE):
             shares = pd.Series(y).groupby(codes).agg(["mean", "size"]).query("size >= 5")["mean"]
             message = (
-                f"The share with diabetes runs from {shares.min():.0%} to {shares.max():.0%} between the levels of "
-                f"{name}. If these are sites or sources, the pooled AUROC gives credit for telling them apart."
+                f"The share with diabetes runs from {shares.min():.0%} to {shares.max():.0%} between the "
+                f"levels of {name}. If these are sites or sources, the pooled AUROC gives credit for telling "
+                "them apart."
             )
-            remedy = f"Quote the AUROC within {name}, which a study reports, or judge the model on new sites with validation=by_column."
+            remedy = f"Quote the study's AUROC within {name}, or judge it with validation=by_column."
             yield Finding(SITE_FINDING, (name,), message, remedy)
 
 

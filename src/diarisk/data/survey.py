@@ -1,4 +1,4 @@
-"""A survey's weights, strata and sampling units, which describe how people were drawn and not who they are."""
+"""A survey's weights, strata and sampling units, which say how people were drawn, not who they are."""
 
 import re
 from collections.abc import Mapping

@@ -33,8 +33,8 @@ def twin_columns(sample: Sample, dropped: list[str]) -> Iterator[Finding]:
     for twins in np.flatnonzero(np.bincount(sets) > 1)[:_MOST_FINDINGS]:
         names = [sample.names[j] for j in measured[sets == twins]]
         message = (
-            f"{listing(names)} rise and fall together, as one measurement does in two units. Its importance is "
-            "split between them."
+            f"{listing(names)} rise and fall together, as one measurement does in two units. Its "
+            "importance is split between them."
         )
         remedy = f"Keep one, as with {list_setting('data.drop', [*dropped, *names[1:]])}."
         yield Finding("same-measurement", tuple(names), message, remedy)

@@ -83,7 +83,7 @@ def _item(table: pd.DataFrame, data: DataSettings, item: str, steps: list[Any]) 
     if np.fmax.reduce(values) < min(starts) / 2:
         raise DiariskError(
             f"The score's item {item} earns points from {min(starts):g}, but {name} is at most "
-            f"{np.nanmax(values):g}. Name a column that holds the measurement itself, not a code for its band."
+            f"{np.nanmax(values):g}. Name a column that holds the measurement, not a code for its band."
         )
     return values
 

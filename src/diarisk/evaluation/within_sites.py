@@ -18,5 +18,5 @@ def auroc_within(candidates: list[Predictions], sites: Labels, resamples: int, s
     by_site = bootstrap(mixed, resamples, seed)
     # The value comes first, then the resamples. A resample may leave a small site with one outcome.
     figures = np.ma.masked_invalid([np.column_stack([one.values, one.draws]) for one in by_site.values()])
-    mean = np.ma.average(figures, axis=0, weights=[pairs[site] for site in by_site]).filled(np.nan)
+    mean = np.ma.filled(np.ma.average(figures, axis=0, weights=[pairs[site] for site in by_site]), np.nan)
     return Draws(mean[:, 0], mean[:, 1:]).estimates()["auroc"]

@@ -43,12 +43,11 @@ class PerGroup(Composite):
         for code, level in enumerate(levels):
             part = others.rows(codes == code)
             if part.rarer_class < _FEWEST_PER_CLASS:
+                rest = "|".join(other for other in levels if other not in (level, RARE))
                 raise DiariskError(
-                    f"{name} = {level} has {part.rarer_class} training patients with the rarer "
-                    "outcome, too few "
-                    f"for a model of its own. Leave it out with "
-                    f"data.where=[{name}={'|'.join(other for other in levels if other not in (level, RARE))}], "
-                    "or drop model.by."
+                    f"{name} = {level} has {part.rarer_class} training patients with the rarer outcome, too "
+                    f"few for a model of its own. Leave it out with data.where=[{name}={rest}], or drop "
+                    "model.by."
                 )
             combine = variants.get(key(level), self.recipe.combine)
             recipe = clone(self.recipe).set_params(combine=combine, prevalence=None)
