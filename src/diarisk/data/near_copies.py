@@ -106,10 +106,10 @@ class _Neighbours:
         return None
 
     def shared_outcome(self, residuals: Array) -> Array:
-        """For each place in the order, the correlation of outcomes, over that of the further half."""
+        """For each place in the order, the covariance of `residuals`, over that of the further half."""
         products = residuals[self.rows, None] * residuals[self.others] * self.strangers
-        correlations = products.mean(axis=0) / np.mean(residuals**2)
-        return np.asarray(correlations - max(0, correlations[len(correlations) // 2 :].mean()))
+        covariances = products.mean(axis=0)
+        return np.asarray(covariances - max(0, covariances[len(covariances) // 2 :].mean()))
 
 
 def _sharing_outcomes(
@@ -119,7 +119,7 @@ def _sharing_outcomes(
     points = np.nan_to_num(ranks.middle, nan=0.5)
     if not 10 <= y.sum() <= len(y) - 10:
         return None
-    residuals = _residuals(points, y)
+    residuals = _residuals(points, y) / y.std()
     search = max(searches, key=lambda one: one.shared_outcome(residuals)[0])
     excess = search.shared_outcome(residuals)
     # Chance goes by the rarer outcome, and mutual neighbours count twice.

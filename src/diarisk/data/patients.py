@@ -44,7 +44,7 @@ def find_patients(
         near_copies(compared.ranks.columns(compared.informative).rows(distinct), y[distinct], known[distinct])
     ]
     fixed = [links for name, links in identity.fixed.items() if name in predictors]
-    groups = linked(len(y), [*certain, *fixed, near])
+    groups = linked(len(y), [*certain, *fixed, near, *[sharing(equal)] * bool(len(near))])
 
     if policy == "leaky" and groups.max() < by_id.max():
         message = (
@@ -53,7 +53,10 @@ def find_patients(
         )
         finding = Finding("leaky-protocol", (), message, "Remove data.repeats=leaky.")
         return Patients(by_id, np.zeros(len(y), dtype=bool), True, [finding])
-    findings = [*_equal_rows(repeats, copies, policy), *_near_rows(known, groups)]
+    findings = [
+        *_equal_rows(repeats, copies & (repeats.beyond_chance or not len(near)), policy),
+        *_near_rows(known, groups),
+    ]
     return Patients(groups, copies & (repeats.beyond_chance and policy == "once"), False, findings)
 
 
