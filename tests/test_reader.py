@@ -136,6 +136,10 @@ def test_an_unnamed_first_column_and_a_note_of_two_lines():
     assert (found.columns.tolist(), len(found)) == (["unnamed 1", "sex", "note"], 2)
 
 
+def test_semicolons_in_every_note_do_not_make_them_the_separator():
+    assert read(clinic(60).assign(note="seen; well").to_csv(index=False)).shape == (60, 7)
+
+
 def test_rows_are_numbered_as_in_the_file_and_a_repeated_header_is_dropped():
     assert read("Title\n\na,b\n1,2\n\na,b\n3,4\n").index.tolist() == [4, 7]
 

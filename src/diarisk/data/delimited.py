@@ -5,6 +5,7 @@ import io
 import re
 from collections import Counter
 from itertools import islice
+from typing import NamedTuple
 
 import pandas as pd
 
@@ -24,8 +25,16 @@ def grid(text: str) -> pd.DataFrame:
     if not lines:
         return pd.DataFrame()
     layouts = {mark: _layout(lines, mark) for mark in (declared[1] if declared else SEPARATORS)}
-    separator = max(layouts, key=lambda mark: layouts[mark][0])
-    width = layouts[separator][1]
+    # Commas also mark decimals and punctuate text, so another separator wins a near tie, unless it gives
+    # far fewer columns.
+    widest = max(layout.usual_width for layout in layouts.values())
+    separator = max(
+        layouts,
+        key=lambda mark: (
+            layouts[mark].fit * (0.8 if mark == "," or 2 * layouts[mark].usual_width < widest else 1)
+        ),
+    )
+    width = layouts[separator].longest
     check_shape(text.count("\n"), width)
     try:
         cells = pd.read_csv(
@@ -61,10 +70,16 @@ def _refuse_swallowed_rows(cells: pd.DataFrame, separator: str) -> None:
                 )
 
 
-def _layout(lines: list[str], separator: str) -> tuple[float, int]:
-    """How well a separator splits the lines into rows of one length, and the longest row."""
+class _Layout(NamedTuple):
+    """`fit` is how well a separator splits the lines into rows of one length."""
+
+    fit: float
+    usual_width: int
+    longest: int
+
+
+def _layout(lines: list[str], separator: str) -> _Layout:
     widths = [len(row) for row in csv.reader(lines, delimiter=separator, skipinitialspace=True)]
     split = Counter(width for width in widths if width > 1)
-    # Commas also mark decimals and punctuate text, so another separator wins a near tie.
-    fit = max(split.values(), default=0) * 0.5 + split.total() * 0.5
-    return fit * (0.8 if separator == "," else 1), max(widths)
+    usual_width, rows = next(iter(split.most_common(1)), (1, 0))
+    return _Layout((rows + split.total()) / 2, usual_width, max(widths))
