@@ -148,6 +148,8 @@ def _add_arguments(verbs: dict[str, argparse.ArgumentParser]) -> None:
     for name in ("validate", "promote", "predict"):
         verbs[name].add_argument("--sheet", help="the worksheet, if there are several")
         verbs[name].add_argument("--encoding", help="such as gbk, if it is not UTF-8, UTF-16 or Windows-1252")
+    for name in ("train", "audit", "validate", "predict"):
+        verbs[name].add_argument("--replace", action="store_true", help="write over another command's output")
     verbs["serve"].add_argument(
         "--host", default="127.0.0.1", help="any but loopback needs a token in DIARISK_TOKEN"
     )

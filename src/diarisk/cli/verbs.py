@@ -15,6 +15,10 @@ def _flags(given: Namespace) -> dict[str, Any]:
     }
 
 
+def _overrides(given: Namespace) -> list[str]:
+    return [*given.overrides, *["replace=true"] * given.replace]
+
+
 def version(given: Namespace) -> None:
     from importlib.metadata import version
 
@@ -25,7 +29,7 @@ def train(given: Namespace) -> int:
     from diarisk.config.compose import as_yaml, compose, multirun
     from diarisk.config.overrides import from_command_line
 
-    overrides = from_command_line(given.overrides, given.multirun)
+    overrides = from_command_line(_overrides(given), given.multirun)
     plan = multirun(overrides) if given.multirun else None
     settings = compose(plan.fixed if plan else overrides)
     if given.show:
@@ -60,7 +64,7 @@ def audit(given: Namespace) -> None:
     from diarisk.config.compose import as_yaml, compose
     from diarisk.config.overrides import from_command_line
 
-    settings = compose(from_command_line(given.overrides))
+    settings = compose(from_command_line(_overrides(given)))
     if given.show:
         print(as_yaml(settings))
         return
@@ -103,7 +107,7 @@ def validate(given: Namespace) -> None:
     from diarisk.workflows.validate import validate
 
     with progress.shown():
-        validation = validate(given.model, given.source, given.out, _flags(given))
+        validation = validate(given.model, given.source, given.out, _flags(given), given.replace)
     printing.validation(validation)
 
 
@@ -139,7 +143,9 @@ def predict(given: Namespace) -> None:
     from diarisk.workflows.predict import predict
 
     with progress.shown():
-        scored = predict(given.model, given.file, given.out, given.explain, given.sheet, given.encoding)
+        scored = predict(
+            given.model, given.file, given.out, given.explain, given.sheet, given.encoding, given.replace
+        )
     if not given.out:
         write_delimited(scored.table, sys.stdout)
     print(printing.scored(scored, given.out), file=sys.stdout if given.out else sys.stderr)

@@ -120,7 +120,9 @@ def as_dict(settings: Settings) -> dict[str, Any]:
 def as_yaml(settings: Settings) -> str:
     """A file that `experiment=FILE.yaml` runs again, as one study."""
     content = {
-        key: value for key, value in as_dict(settings).items() if key not in ("out", "sweep", "compute")
+        key: value
+        for key, value in as_dict(settings).items()
+        if key not in ("out", "replace", "sweep", "compute")
     }
     return _SAVED_HEADER + yaml.safe_dump(content, sort_keys=False, allow_unicode=True).replace("${", "\\${")
 

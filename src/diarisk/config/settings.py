@@ -184,6 +184,7 @@ class Settings:
 
     name: str | None = None
     out: str | None = None
+    replace: bool = False
     seed: int = 0
     method: str | None = None
     data: DataSettings = field(default_factory=DataSettings)

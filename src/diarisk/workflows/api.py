@@ -1,9 +1,9 @@
 """`diarisk.train` and `diarisk.load`."""
 
+import dataclasses
 import json
 import os
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
@@ -33,6 +33,7 @@ def train(
     name: str = "cohort",
     model: str | None = None,
     out: str | os.PathLike[str] | None = None,
+    replace: bool = False,
     overrides: Sequence[str] = (),
     **data: Any,
 ) -> "Study":
@@ -52,6 +53,8 @@ def train(
         An option of the `model` group. The default is the ensemble.
     out : path, optional
         Where to write the report and `results.json`.
+    replace : bool
+        Whether `out` may hold the results of another model, or other files with the same names.
     overrides : list of str
         Any others, as on the command line: ``["validation.repeats=3"]``.
     **data
@@ -64,8 +67,11 @@ def train(
     given = ["data=file", f"name={quoted(name)}", *([f"model={model}"] if model else [])]
     settings = compose([*given, *from_command_line([overrides] if isinstance(overrides, str) else overrides)])
     data |= {"name": name, "target": target} | ({} if positive is None else {"positive": positive})
-    settings = replace(
-        settings, data=_changed(settings.data, data), out=os.fspath(out) if out else settings.out
+    settings = dataclasses.replace(
+        settings,
+        data=_changed(settings.data, data),
+        out=os.fspath(out) if out else settings.out,
+        replace=replace or settings.replace,
     )
     return run(settings, frame)
 

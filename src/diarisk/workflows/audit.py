@@ -19,6 +19,7 @@ from diarisk.errors import DiariskError
 from diarisk.files import write_json
 from diarisk.tracking.registry import model_name
 from diarisk.workflows.outputs import cohort_json, output_folder
+from diarisk.workflows.overwriting import WouldReplaceError, check_folder
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,18 +37,32 @@ class Audited:
         shared = cohort_json(
             len(cohort.sample), cohort.events, cohort.schema.names, self.findings, cohort.exclusions
         )
-        return shared | {"data_hash": cohort.data_hash, "leaky": cohort.leaky}
+        return shared | {
+            "dataset": dataset_name(cohort.settings),
+            "data_hash": cohort.data_hash,
+            "leaky": cohort.leaky,
+        }
 
-    def require_clear(self, out: Path) -> None:
-        if self.stops:
+    def claim(self, out: Path, verb: str, replace: bool) -> None:
+        """Make sure that writing to `out` loses nothing."""
+        if not replace:
+            check_folder(out, verb, self.name, dataset_name(self.cohort.settings))
+
+    def require_clear(self, out: Path, replace: bool) -> None:
+        """Let a study begin in `out`, or end it. A stop is written there only if it replaces no study."""
+        if not self.stops:
+            return self.claim(out, "train", replace)
+        try:
+            self.claim(out, "audit", replace)
             write_json(out / "results.json", self.as_json())
-            reasons = "".join(f"\n  [{stop.code}] {stop.message} {stop.remedy}" for stop in self.stops)
-            if len(leaks := [name for stop in self.stops for name in stop.columns]) > 1:
-                dropped = find_all(self.cohort.settings.drop, self.cohort.table.columns, "data.drop")
-                reasons += f"\n  To leave them all out: {list_setting('data.drop', [*dropped, *leaks])}"
-            raise DiariskError(
-                f"The audit stopped the study. All its findings are in {out / 'results.json'}.{reasons}"
-            )
+            lines = [f"The audit stopped the study. All its findings are in {out / 'results.json'}."]
+        except WouldReplaceError:
+            lines = [f"The audit stopped the study. {out} is left as it was."]
+        lines += [f"[{stop.code}] {stop.message} {stop.remedy}" for stop in self.stops]
+        if len(leaks := [name for stop in self.stops for name in stop.columns]) > 1:
+            dropped = find_all(self.cohort.settings.drop, self.cohort.table.columns, "data.drop")
+            lines.append(f"To leave them all out: {list_setting('data.drop', [*dropped, *leaks])}")
+        raise DiariskError("\n  ".join(lines))
 
 
 def name_of(settings: Settings) -> str:
@@ -71,5 +86,6 @@ def audited(settings: Settings, table: pd.DataFrame | None = None) -> Audited:
 def run_audit(settings: Settings) -> tuple[Audited, Path]:
     found = audited(settings)
     out = output_folder(settings.out, found.name, "audit")
+    found.claim(out, "audit", settings.replace)
     write_json(out / "results.json", found.as_json())
     return found, out

@@ -37,7 +37,7 @@ def run_grid(fixed: list[str], varied: list[list[str]]) -> tuple[list[Job], Path
     cohorts = [audited(settings) for settings in configs]
     out = output_folder(configs[0].out, "grid", "train")
     for k, found in enumerate(cohorts):
-        found.require_clear(out / str(k))
+        found.require_clear(out / str(k), configs[0].replace)
     store, jobs = tidied_store(), []
     with workers(configs[0].compute):
         works = in_parallel(

@@ -26,12 +26,15 @@ def output_folder(given: str | Path | None, name: str, verb: str) -> Path:
 def published(run: Run, out: Path) -> Iterator[Path]:
     """Yield an empty folder whose files then go to the run and to `out`.
 
-    `out` itself is never uploaded: it may hold the user's other files, even the cohort.
+    `out` itself is never uploaded: it may hold the user's other files, even the cohort. The report goes
+    first, as it marks the rest as diarisk's if the run is cut short.
     """
     with tempfile.TemporaryDirectory() as scratch:
         yield Path(scratch)
         run.log_files(Path(scratch))
-        for file in filter(Path.is_file, Path(scratch).rglob("*")):
+        for file in sorted(
+            filter(Path.is_file, Path(scratch).rglob("*")), key=lambda file: file.suffix != ".html"
+        ):
             with replacing(out / file.relative_to(scratch)) as draft:
                 shutil.copyfile(file, draft)
 

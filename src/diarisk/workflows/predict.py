@@ -23,6 +23,7 @@ from diarisk.report import explanation_plots, style
 from diarisk.tracking.registry import load
 from diarisk.workflows.compute import workers
 from diarisk.workflows.outputs import output_folder
+from diarisk.workflows.overwriting import check_scored_file
 
 _CHUNK = 500
 _WORTH_WORKERS = 4000  # rows; fewer are explained before workers have started
@@ -46,6 +47,7 @@ def predict(
     explain: bool,
     sheet: str | None = None,
     encoding: str | None = None,
+    replace: bool = False,
 ) -> Scored:
     if out:
         check_format(out)
@@ -59,6 +61,8 @@ def predict(
     ):  # else a row's place is all that says whose it is
         source = source.without_empty_rows()
     table = with_file_marks(source.table)
+    if out and not replace:
+        check_scored_file(out, file, table, predictor.schema)
     added, approximate, figures = predictor.predict(table), False, None
     if explain:
         explained, approximate = _explained(predictor, table)

@@ -50,7 +50,7 @@ def _run_stage(name: str, stage: Stage, out: Path) -> dict[str, list[Any]]:
             result["audits"].append({"dataset": dataset} | audited(compose([f"data={dataset}"])).as_json())
     if stage.train:
         with unless_not_fetched(f"the full study of {name}"):
-            study = train(replace(compose(stage.train), name=name, out=str(out)))
+            study = train(replace(compose(stage.train), name=name, out=str(out), replace=True))
             result["facts"] += [(name, fact) for fact in _facts(study)]
     earlier: dict[str, Ran] = {}
     for arm in stage.arms:

@@ -49,7 +49,7 @@ def sweep(fixed: list[str], ranges: dict[str, dict[str, Any]]) -> Sweep:
     space = _space(settings, fixed, ranges)
     found = audited(settings)
     out = output_folder(settings.out, found.name, "sweep")
-    found.require_clear(out)
+    found.require_clear(out, settings.replace)
     protocol, store = plan(found.cohort, settings.validation, settings.seed), tidied_store()
     search = Search(_identity(store, settings, found, space), space, settings.sweep, settings.seed)
     if search.remembered("winner") and not search.remaining():

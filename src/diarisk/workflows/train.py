@@ -62,7 +62,7 @@ def train(settings: Settings, table: pd.DataFrame | None = None) -> Study:
     build_model(settings)  # a mistake in the config should show before the data is read
     found = audited(settings, table)
     out = output_folder(settings.out, found.name, "train")
-    found.require_clear(out)
+    found.require_clear(out, settings.replace)
     with workers(settings.compute):
         with warming_up():
             store = tidied_store()
@@ -95,7 +95,9 @@ def begin(store: Store, settings: Settings, found: Audited, kind: str, parent: s
         kind,
         parent,
     )
-    run.log({key: value for key, value in as_dict(settings).items() if key not in ("score", "out")})
+    run.log(
+        {key: value for key, value in as_dict(settings).items() if key not in ("score", "out", "replace")}
+    )
     run.log_cohort(dataset_name(settings.data), found.cohort)
     return run
 

@@ -21,6 +21,7 @@ from diarisk.tracking.registry import is_folder, load
 from diarisk.tracking.runs import Run, create_run, running
 from diarisk.tracking.store import Store
 from diarisk.workflows.outputs import cohort_json, evaluation_json, metrics_json, output_folder, published
+from diarisk.workflows.overwriting import check_folder
 from diarisk.workflows.train import tidied_store
 
 
@@ -51,12 +52,16 @@ def scored_by(
     return other_cohort(table, settings, predictor.schema, predictor.risks, evidence)
 
 
-def validate(model: str, source: str, out: Path | None, changes: dict[str, Any]) -> Validation:
+def validate(
+    model: str, source: str, out: Path | None, changes: dict[str, Any], replace_out: bool = False
+) -> Validation:
     settings, read = source_of(source, changes)
     predictor, store = load(model), tidied_store()
     cohort = scored_by(predictor, Run(store, predictor.card.run_id).evidence(), settings, read.table)
     out = output_folder(out, predictor.card.name, "validate")
     dataset = dataset_name(settings)
+    if not replace_out:
+        check_folder(out, "validate", predictor.card.name, dataset)
     with running(create_run(store, f"{predictor.label} on {dataset}", "validate")) as run:
         result = validate_externally(dataset, cohort, predictor.threshold)
         result = replace(result, findings=[*result.findings, *read.findings])
@@ -77,7 +82,12 @@ def _record(run: Run, predictor: Predictor, result: External, out: Path) -> None
     results = cohort_json(
         result.rows, result.events, predictor.schema.names, result.findings, result.exclusions
     )
-    results |= {"run_id": run.id, "model": predictor.label, "threshold": predictor.threshold}
+    results |= {
+        "dataset": result.dataset,
+        "run_id": run.id,
+        "model": predictor.label,
+        "threshold": predictor.threshold,
+    }
     results |= {"overlap": result.overlap, "seen_in_training": result.matching, "unscored": result.unscored}
     results |= {"shift": result.shifts.to_dict("records")}
     run.log(
