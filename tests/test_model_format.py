@@ -3,6 +3,7 @@ import shutil
 import sys
 from dataclasses import replace
 from fractions import Fraction
+from hashlib import sha256
 from pathlib import Path
 
 import mlflow.pyfunc
@@ -10,7 +11,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import skops.io
-from helpers import QUICK, ROOT, clinic, cohort_of
+from helpers import QUICK, ROOT, clinic, cohort_of, command
 
 import diarisk
 from diarisk.data.cells import digest
@@ -77,11 +78,6 @@ def payload():
         ("model.skops", lambda content: content[: len(content) // 2], "damaged"),
         ("card.json", lambda content: content[:40], "damaged"),
         ("card.json", lambda content: content.replace(b'"format": 1', b'"format": 2'), "Upgrade diarisk"),
-        (
-            "model.skops",
-            lambda content: skops.io.dumps({"model": Fraction(1, 2)}),
-            "allow-list: fractions.Fraction",
-        ),
         ("model.skops", lambda content: skops.io.dumps({"model": 1}), "checksum"),
     ],
 )
@@ -89,6 +85,32 @@ def test_a_model_that_cannot_be_trusted_is_refused(payload, file, change, words)
     (payload / file).write_bytes(change((payload / file).read_bytes()))
     with pytest.raises(diarisk.DiariskError, match=words):
         diarisk.load("model")
+
+
+def test_a_type_that_is_not_on_the_allow_list_is_refused(payload):
+    card, content = json.loads((payload / "card.json").read_text()), skops.io.dumps({"model": Fraction(1, 2)})
+    (payload / "model.skops").write_bytes(content)
+    (payload / "card.json").write_text(json.dumps(card | {"sha256": sha256(content).hexdigest()}))
+    with pytest.raises(diarisk.DiariskError, match=r"allow-list: fractions\.Fraction"):
+        diarisk.load("model")
+
+
+@pytest.mark.parametrize("name", ["model.skops", "card.json"])
+def test_any_flipped_bit_gives_a_short_message_or_changes_nothing(trained, name):
+    file = next(Path("mlruns").rglob(name))
+    content, whole = file.read_bytes(), diarisk.load(file.parents[2])
+    for place in np.random.default_rng(0).integers(len(content), size=60):
+        file.write_bytes(content[:place] + bytes([content[place] ^ 1]) + content[place + 1 :])
+        try:
+            assert diarisk.load(file.parents[2]).card == whole.card
+        except diarisk.DiariskError as error:
+            assert len(str(error)) < 200
+
+
+def test_damaged_evidence_gives_a_short_message(trained):
+    for file in Path("mlruns").rglob("evidence.npz"):
+        file.write_bytes(file.read_bytes().replace(b"<f8", b"<f9", 1))
+    assert "evidence.npz of run" in command("compare", "clinic/1", "clinic/2").err
 
 
 def test_loading_runs_nothing_that_the_folder_names(payload):

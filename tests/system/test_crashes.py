@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
-from helpers import DIARISK, PUBLIC, background, clinic, needs_public_data, on_file, shell, succeed
+from helpers import DIARISK, PUBLIC, QUICK, background, clinic, needs_public_data, on_file, shell, succeed
 
 import diarisk
 from diarisk.tracking.store import open_store
@@ -128,3 +128,31 @@ def test_four_trainings_at_once_in_a_new_workspace():
     assert len({diarisk.load(f"a/{number}").card.run_id for number in (1, 2, 3, 4)}) == 4
     assert diarisk.load("a@challenger").label == "a/4"
     assert len(list(Path("outputs").rglob("results.json"))) == 4
+
+
+def mounted(mount, *arguments):
+    """Run diarisk where only it sees the mount. Permissions would not bind root."""
+    if subprocess.run(["unshare", "-rm", "true"], capture_output=True).returncode:
+        pytest.skip("this machine allows no mount namespace")
+    script = f'mount {mount} && cd / && cd "$OLDPWD" && exec "$@"'
+    return subprocess.run(
+        ["unshare", "-rm", "sh", "-c", script, "sh", *DIARISK, *arguments], capture_output=True, text=True
+    )
+
+
+@pytest.mark.parametrize("kilobytes", [300, 1500, 2500])
+def test_a_full_disk_gets_a_short_message(kilobytes):
+    ran = mounted(f"-t tmpfs -o size={kilobytes}k tmpfs .", "train", "model=logistic", *QUICK)
+    assert (ran.returncode, len(ran.stderr.splitlines())) == (2, 1), ran.stderr
+    assert "disk is full" in ran.stderr
+
+
+@pytest.mark.parametrize("moved", [True, False])
+def test_a_read_only_workspace_scores_and_compares(trained, moved):
+    if not moved:
+        open_store()
+    clinic(1).to_csv("one.csv", index=False)
+    for arguments in (["predict", "clinic/1", "one.csv", "--explain"], ["compare", "clinic/1", "clinic/2"]):
+        ran = mounted("--bind -o ro . .", *arguments)
+        assert ran.returncode == 0, ran.stderr
+    assert "Cannot write" in mounted("--bind -o ro . .", "audit").stderr

@@ -1,5 +1,6 @@
 """The command line. It parses and prints, and loads no heavy library until the arguments are sound."""
 
+import errno
 import os
 import signal
 import sys
@@ -20,8 +21,10 @@ def run(arguments: Sequence[str]) -> int:
     except BrokenPipeError:  # such as `diarisk predict ... | head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
-    except _mistakes() as error:
-        print(f"diarisk: {redacted(str(error))}", file=sys.stderr)
+    except Exception as error:
+        if not (_disk_is_full(error) or isinstance(error, _mistakes())):
+            raise
+        print(f"diarisk: {_message(error)}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         print("diarisk: interrupted.", file=sys.stderr)
@@ -33,10 +36,25 @@ def _mistakes() -> tuple[type[Exception], ...]:
     homes = {
         "mlflow.exceptions": "MlflowException",
         "optuna.exceptions": "StorageInternalError",
-        "sqlalchemy.exc": "OperationalError",
+        "sqlalchemy.exc": "DatabaseError",
+        "sqlite3": "DatabaseError",
     }
     theirs = [getattr(sys.modules[module], name) for module, name in homes.items() if module in sys.modules]
     return DiariskError, OSError, *theirs
+
+
+def _disk_is_full(error: BaseException | None) -> bool:
+    """Libraries wrap it in errors of their own, and cleaning up after it can fail again."""
+    if error is None:
+        return False
+    full = getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT) or "disk is full" in str(error)
+    return full or _disk_is_full(error.__cause__ or error.__context__)
+
+
+def _message(error: Exception) -> str:
+    if _disk_is_full(error):
+        return "The disk is full. Make room in the workspace and the temporary folder, and try again."
+    return redacted(str(error)).partition("\n[SQL:")[0]
 
 
 def main() -> None:

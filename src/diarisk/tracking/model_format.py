@@ -22,6 +22,7 @@ from diarisk.config.standalone import TrustSettings
 from diarisk.data.cells import is_number
 from diarisk.data.column import Column
 from diarisk.errors import DiariskError, listing
+from diarisk.evaluation.metrics import TITLES
 from diarisk.evaluation.significance import Estimate
 from diarisk.predictor import Card, Predictor
 
@@ -62,6 +63,7 @@ def save_model(predictor: Predictor, folder: Path) -> None:
     parts = {"schema": predictor.schema, "model": predictor.model, "background": predictor.background}
     content = skops.io.dumps(parts, compression=zipfile.ZIP_DEFLATED, compresslevel=1)
     card = {"format": FORMAT, "sha256": sha256(content).hexdigest(), "card": asdict(predictor.card)}
+    card["card_sha256"] = _hash_of(card["card"])
     with tempfile.TemporaryDirectory() as scratch, warnings.catch_warnings():
         warnings.filterwarnings("ignore", ".*input example")  # an example would be a patient's row
         (payload := Path(scratch, "diarisk")).mkdir()
@@ -100,15 +102,17 @@ def _read(payload: Path) -> Predictor:
                 "Upgrade diarisk."
             )
         content = (payload / "model.skops").read_bytes()
+        # The card of a model from 0.1.0 has no checksum of its own.
+        card_hash = stored.get("card_sha256") or _hash_of(stored["card"])
+        if sha256(content).hexdigest() != stored["sha256"] or card_hash != _hash_of(stored["card"]):
+            raise ValueError("its checksum does not match")
         trusted = [*ALLOWED, *read_file("trust", TrustSettings).types]
         if strange := sorted(set(skops.io.get_untrusted_types(data=content)) - set(trusted)):
             raise DiariskError(
                 f"The model holds types that are not on the allow-list: {listing(strange)}. "
                 "If they are your own and you trust them, list them under `types` in conf/trust.yaml."
             )
-        if sha256(content).hexdigest() != stored["sha256"]:
-            raise ValueError("its checksum does not match")
-        metrics = {name: Estimate(*parts) for name, parts in stored["card"]["metrics"].items()}
+        metrics = {name: Estimate(*stored["card"]["metrics"][name]) for name in TITLES}
         return Predictor(
             **skops.io.loads(content, trusted=trusted), card=Card(**stored["card"] | {"metrics": metrics})
         )
@@ -120,8 +124,12 @@ def _read(payload: Path) -> Predictor:
         ) from error
     except (OSError, ValueError, KeyError, TypeError, zipfile.BadZipFile) as error:
         raise DiariskError(
-            f"The model is damaged, or is not diarisk's ({error}). Restore it, or train again."
+            f"The model is damaged, or is not diarisk's ({str(error)[:100]}). Restore it, or train again."
         ) from error
+
+
+def _hash_of(card: object) -> str:
+    return sha256(json.dumps(card).encode()).hexdigest()
 
 
 def takes_numbers(column: Column) -> bool:

@@ -13,7 +13,7 @@ from diarisk.errors import DiariskError, listing, unknown
 from diarisk.predictor import Predictor
 from diarisk.tracking.model_format import load_model, save_model
 from diarisk.tracking.runs import Run
-from diarisk.tracking.store import Store, open_store, store_exists
+from diarisk.tracking.store import Store, store_exists, store_to_read
 
 _NOT_IN_NAMES = re.compile(r"[/\\:@'\"%\x00-\x1f]|^\.+$")
 
@@ -112,7 +112,7 @@ def find_version(model: str, store: Store | None = None) -> Version:
         raise DiariskError(
             "This folder has no models. Run `diarisk train`, or go to the workspace that has mlruns/."
         )
-    store = store or open_store()
+    store = store or store_to_read()
     name, alias, number = parts[1], parts[2] or "champion", parts[3]
     aliases = _aliases(store, name)
     if not number and alias not in aliases:

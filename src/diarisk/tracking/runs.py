@@ -7,6 +7,7 @@ import socket
 import subprocess
 import tempfile
 import time
+import zipfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -16,7 +17,7 @@ from typing import Any
 import psutil
 
 from diarisk.data.cohort import Cohort
-from diarisk.errors import redacted
+from diarisk.errors import DiariskError, redacted
 from diarisk.evaluation.bootstrap import Metrics
 from diarisk.evaluation.evidence import Evidence
 from diarisk.tracking.store import Store
@@ -95,7 +96,19 @@ class Run:
                 raise
             return None
         with tempfile.TemporaryDirectory() as folder:
-            return Evidence.load(self.download(_EVIDENCE, folder)) if kept else None
+            try:
+                return Evidence.load(self.download(_EVIDENCE, folder)) if kept else None
+            except (
+                ValueError,
+                KeyError,
+                EOFError,
+                NotImplementedError,
+                RuntimeError,
+                zipfile.BadZipFile,
+            ) as error:
+                raise DiariskError(
+                    f"{_EVIDENCE} of run {self.id} is damaged. Restore it, or delete it."
+                ) from error
 
     def download(self, path: str, folder: str) -> Path:
         return Path(self.store.client.download_artifacts(self.id, path, folder))

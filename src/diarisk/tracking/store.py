@@ -1,8 +1,11 @@
 """The workspace's SQLite store under `mlruns/`, or the server that `MLFLOW_TRACKING_URI` names."""
 
+import atexit
 import logging
 import os
+import shutil
 import sqlite3
+import tempfile
 import uuid
 from contextlib import AbstractContextManager, closing, nullcontext
 from dataclasses import dataclass
@@ -48,12 +51,9 @@ def store_exists() -> bool:
 
 def open_store() -> Store:
     """Open the store, creating it if need be."""
-    import mlflow
-
-    logging.getLogger("mlflow").setLevel(logging.ERROR)
     if uri := os.environ.get("MLFLOW_TRACKING_URI"):
         require_reachable(uri, "the MLflow server (MLFLOW_TRACKING_URI)")
-        client = mlflow.MlflowClient(uri, uri)
+        client = _client(uri)
         return Store(client, uri, _experiment(client, None), None)
     root = writable_folder(Path("mlruns").resolve())
     database, artifacts = root / "mlflow.db", (root / "artifacts").as_uri()
@@ -61,8 +61,30 @@ def open_store() -> Store:
         if not database.exists():
             _create(database)
         _follow_move(database, artifacts)
-        client = mlflow.MlflowClient(uri := sqlite_uri(database), uri)
+        client = _client(uri := sqlite_uri(database))
         return Store(client, uri, _experiment(client, artifacts), root)
+
+
+def store_to_read() -> Store:
+    """The store that exists, even in a workspace that cannot be written to."""
+    root = Path("mlruns").resolve()
+    if os.environ.get("MLFLOW_TRACKING_URI") or all(
+        os.access(path, os.W_OK) for path in (root, root / "mlflow.db")
+    ):
+        return open_store()
+    database, artifacts = root / "mlflow.db", (root / "artifacts").as_uri()
+    if _artifacts_of(database) not in (None, artifacts):  # it was moved, so its paths are put right in a copy
+        atexit.register(shutil.rmtree, scratch := tempfile.mkdtemp())
+        _follow_move(database := shutil.copyfile(database, Path(scratch, "mlflow.db")), artifacts)
+    client = _client(uri := sqlite_uri(database))
+    return Store(client, uri, _experiment(client, artifacts), root)
+
+
+def _client(uri: str) -> "MlflowClient":
+    import mlflow
+
+    logging.getLogger("mlflow").setLevel(logging.CRITICAL)  # it logs each error that it goes on to raise
+    return mlflow.MlflowClient(uri, uri)
 
 
 def sqlite_uri(path: Path) -> str:
@@ -73,12 +95,10 @@ def sqlite_uri(path: Path) -> str:
 
 def _create(database: Path) -> None:
     """Build the tables under another name, so that a store is either whole or absent."""
-    import mlflow
-
     for stale in database.parent.glob(".draft-*"):
         stale.unlink()
     draft = database.with_name(f".draft-{uuid.uuid4().hex}.db")
-    mlflow.MlflowClient(sqlite_uri(draft), sqlite_uri(draft)).search_experiments()
+    _client(sqlite_uri(draft)).search_experiments()
     with (
         closing(sqlite3.connect(draft)) as source,
         closing(sqlite3.connect(copy := f"{draft}.copy")) as target,
@@ -88,26 +108,31 @@ def _create(database: Path) -> None:
     draft.unlink()
 
 
-def _follow_move(database: Path, artifacts: str) -> None:
-    """After the workspace was moved or copied, point its artifacts at their new place."""
+def _artifacts_of(database: Path) -> str | None:
+    """Where the store takes its artifacts to be."""
     try:
-        with closing(sqlite3.connect(database, timeout=30)) as connection, connection:
+        with closing(sqlite3.connect(database, timeout=30)) as connection:
             found = connection.execute(
                 "SELECT artifact_location FROM experiments WHERE name = ?", [EXPERIMENT]
             )
-            old = (found.fetchone() or [artifacts])[0]
-            for table, column in (
-                (*_LOCATIONS.items(), ("model_versions", "source")) if old != artifacts else ()
-            ):
-                connection.execute(
-                    f"UPDATE {table} SET {column} = :new || substr({column}, length(:old) + 1) "
-                    f"WHERE substr({column}, 1, length(:old)) = :old",
-                    {"old": old, "new": artifacts},
-                )
+            return next((str(location) for (location,) in found), None)
     except sqlite3.DatabaseError as error:
         raise DiariskError(
             f"Cannot open {database}: {error}. Restore it from a backup, or move it away."
         ) from error
+
+
+def _follow_move(database: Path, artifacts: str) -> None:
+    """After the workspace was moved or copied, point its artifacts at their new place."""
+    if (old := _artifacts_of(database)) in (None, artifacts):
+        return
+    with closing(sqlite3.connect(database, timeout=30)) as connection, connection:
+        for table, column in (*_LOCATIONS.items(), ("model_versions", "source")):
+            connection.execute(
+                f"UPDATE {table} SET {column} = :new || substr({column}, length(:old) + 1) "
+                f"WHERE substr({column}, 1, length(:old)) = :old",
+                {"old": old, "new": artifacts},
+            )
 
 
 def _experiment(client: "MlflowClient", artifacts: str | None) -> str:

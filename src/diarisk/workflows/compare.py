@@ -8,7 +8,7 @@ from diarisk.evaluation.evidence import Evidence
 from diarisk.predictor import Predictor
 from diarisk.tracking.registry import load
 from diarisk.tracking.runs import Run
-from diarisk.tracking.store import open_store, store_exists
+from diarisk.tracking.store import store_exists, store_to_read
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +32,7 @@ def same_patients(a: Evidence | None, b: Evidence | None) -> bool:
 def compare_models(models: Sequence[str]) -> list[list[Entry]]:
     """A ranking for each set of patients. Net benefit is compared at the best model's threshold."""
     predictors = sorted(map(load, models), key=lambda predictor: predictor.card.metrics["log_loss"].value)
-    store = open_store() if store_exists() else None
+    store = store_to_read() if store_exists() else None
     rankings: list[list[Entry]] = []
     for predictor in predictors:
         evidence = Run(store, predictor.card.run_id).evidence() if store else None

@@ -1,5 +1,6 @@
 """`diarisk predict`: the input's rows, in their order, with a risk beside each."""
 
+import os
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -67,7 +68,7 @@ def predict(
     if explain:
         explained, approximate = _explained(predictor, table)
         added = pd.concat([added, explained], axis=1)
-        if len(table) == 1 and added.risk.notna().all():
+        if len(table) == 1 and added.risk.notna().all() and (out or os.access(".", os.W_OK)):
             figures = (
                 out.with_name(f"{out.stem}_figures")
                 if out
