@@ -111,6 +111,11 @@ def test_decimal_marks(text, expected):
     assert numbers(read(text).a)[0] == expected
 
 
+def test_thousands_points_beside_a_sheets_true_numbers():
+    pd.DataFrame({"steps": ["2.736", 950], "bmi": ["30,5", 28]}).to_excel("a.xlsx", index=False)
+    assert numbers(read_table("a.xlsx").steps).tolist() == [2736, 950]
+
+
 def test_a_totals_row_a_stray_full_stop_and_a_sheet_error_change_nothing():
     table = clinic(60)
     text = table.to_csv(index=False, na_rep="#DIV/0!").replace("female", "Female.", 1)

@@ -76,7 +76,9 @@ def with_file_marks(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def _distinct_texts(cells: pd.Series) -> pd.Series:
-    """A spreadsheet's true numbers need no rewriting, and say nothing of marks."""
+    """A spreadsheet's true numbers say nothing of marks, but its whole ones give the column's size."""
     if isinstance(cells.dtype, pd.StringDtype):
         return pd.Series(cells.dropna().unique(), dtype="string[pyarrow]")
-    return pd.Series(list({cell for cell in cells if isinstance(cell, str)}), dtype="string[pyarrow]")
+    return pd.Series(
+        list({str(cell) for cell in cells if isinstance(cell, str | int)}), dtype="string[pyarrow]"
+    )
