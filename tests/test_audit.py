@@ -116,7 +116,7 @@ FOLLOW_UP = pd.read_csv(CASES / "follow_up.csv")
 DAYS = FOLLOW_UP.columns[-1]
 
 
-@pytest.mark.parametrize("name", [DAYS, "x"])
+@pytest.mark.parametrize("name", [DAYS, "x", "rtime"])
 def test_follow_up_is_known_by_its_behaviour(name):
     assert findings_of(FOLLOW_UP.rename(columns={DAYS: name})) == {"known-only-afterwards": [name]}
 

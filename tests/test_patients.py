@@ -109,6 +109,16 @@ def test_ids_of_few_patients_with_many_visits(spell):
     assert ("x" in cohort.schema.names, kept_together(cohort, table.patient)) == (False, 1)
 
 
+def test_other_columns_neither_chain_known_patients_together_nor_pass_for_their_ids():
+    rng = np.random.default_rng(0)
+    table = simulated.visits(900, rng, change=0.3, each=3)
+    months = rng.integers(1, 400, 300)[table.patient] + 400 * (rng.random(900) < 0.15)
+    cohort = cohort_of(
+        table.assign(x=months, futime=rng.integers(30, 4000, 300)[table.patient]), id="patient"
+    )
+    assert (cohort.sample.patients, cohort.schema.names[-2:]) == (300, ["x", "futime"])
+
+
 def test_a_running_number_written_with_a_point_among_decimal_commas():
     table = clinic().sort_values("dm").assign(x=[f"{31_131 + 2 * k:,}".replace(",", ".") for k in range(300)])
     table.to_csv("a.csv", sep=";", decimal=",", index=False)

@@ -41,13 +41,13 @@ def audit(cohort: Cohort) -> list[Finding]:
         *_unequal_follow_up(cohort),
     ]
     weights, enough = 1 / np.bincount(sample.groups)[sample.groups], sample.rarer_class >= FEWEST_PER_CLASS
-    first = sample.first_rows
+    chosen = sample.one_row_each
     for column, values in zip(cohort.schema.columns, sample.values.T, strict=True):
         remedy = (
             f"Leave it out with {list_setting('data.drop', [*dropped, column.name])}. If it really is "
             f"known before the outcome, keep it with {list_setting('data.accept', [*accepted, column.name])}."
         )
-        leaks = list(_known_afterwards(column, values[first], sample.y[first], remedy))
+        leaks = list(_known_afterwards(column, values[chosen], sample.y[chosen], remedy))
         for finding in leaks or (giveaways(column, values, sample.y, weights, remedy) if enough else ()):
             if column.name in accepted and finding.severity == Severity.STOP:
                 finding = replace(

@@ -63,7 +63,9 @@ def is_follow_up(column: Column, values: Array, y: Array) -> bool:
         return False
     cases, others = times[y == 1], times[y == 0]
     parts = [word for word in words(column.name) if not word.isdigit()]
-    if parts and all(re.fullmatch(rf"{_SPAN}|in|total|study", word) for word in parts):
+    if parts and all(
+        re.fullmatch(rf"{_SPAN}|in|total|study|[a-z]{{1,3}}time|os|[dper]fs", word) for word in parts
+    ):
         error = times.std() * np.sqrt(1 / len(cases) + 1 / len(others))
         if others.mean() - cases.mean() > 2 * error or any(re.fullmatch(_TIME, word) for word in parts):
             return True

@@ -10,16 +10,16 @@ from diarisk.data.cells import NO_NUMBER, code_spelling, each, tidy
 from diarisk.data.decimals import has_marks, with_points
 from diarisk.data.described import Described
 from diarisk.data.findings import Finding
+from diarisk.data.follow_up import names_follow_up
 from diarisk.data.kinds import Kind, names_a_person
+from diarisk.data.likeness import are_alike
 from diarisk.data.links import sharing
 from diarisk.data.names import heading
-from diarisk.data.ranks import Ranks
 from diarisk.data.sample import Array
 from diarisk.data.shapes import as_whole, is_bell_shaped, is_sparse
 from diarisk.errors import counted
 
 _FEWEST_PATIENTS = 10
-_MOST_PAIRS = 3000
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,57 +55,67 @@ def has_repeats(ids: Array) -> bool:
 def identify(
     table: pd.DataFrame, kinds: Mapping[str, Kind], described: Described, y: Array, declared: str | None
 ) -> Identity:
-    likeness = _Likeness(described, y)
-    shaped = {name: patient_ids(table[name]) for name, kind in kinds.items() if kind == Kind.IDENTIFIER}
-    known = _codes(patient_ids(table[declared])) if declared else None
-    texts = {name: _codes(patient_ids(table[name])) for name, kind in kinds.items() if kind == Kind.TEXT}
-    candidates = (
-        {name: _codes(ids) for name, ids in shaped.items()} | texts | dict(_codings(described, kinds))
-    )
+    # The columns that could be ids, each as a number for every row.
+    codings = {
+        name: _codes(patient_ids(table[name]))
+        for name, kind in kinds.items()
+        if kind in (Kind.IDENTIFIER, Kind.TEXT)
+    } | dict(_codings(described, kinds))
+    recurring = {name: codes for name, codes in codings.items() if _recurs(codes)}
+    alike = [name for name, codes in recurring.items() if are_alike(codes, name, described, y)]
+    column = declared or _likeliest_id(codings, alike, kinds)
+    ids = patient_ids(table[column]) if column else None
+    patients = np.full(len(y), -1) if ids is None else _codes(ids)
+    visits = ids is not None and has_repeats(ids)
     personal = [
         name
-        for name, codes in candidates.items()
-        if _recurs(codes) and (_one_to_one(codes, known) or likeness.joins(codes, name))
+        for name, codes in recurring.items()
+        if _one_to_one(codes, patients) or (name in alike and _constant_within(codes, patients))
     ]
     identifiers = [name for name in personal if kinds[name] in (Kind.NUMBER, Kind.CATEGORY)]
     identifiers += _hiding_copies(described.without(identifiers), kinds)
-
-    repeating = {name for name, ids in shaped.items() if has_repeats(ids)}
-    column = declared or max(
-        (
-            name
-            for name in candidates
-            if name in personal or name in repeating or (name in shaped and names_a_person(name))
+    links = [
+        sharing(patients),
+        *(
+            sharing(codings[name])
+            for name in personal
+            if name in alike and not _one_to_one(codings[name], patients)
         ),
+    ]
+    fixed = {
+        name: sharing(codes)
+        for name, codes in (() if visits else _fine_measurements(described, kinds))
+        if are_alike(codes, name, described, y, measured=True)
+    }
+
+    findings = []
+    if column and visits and not declared:
+        message = f"{column} looks like a patient id and repeats, so rows that share it are kept together."
+        findings.append(Finding("undeclared-patient-id", (column,), message, f"Set data.id={column}."))
+    if column and (blank := patients < 0).any():
+        # A merged cell that was saved as text has its value in the first of its rows only.
+        above = patients[np.maximum.accumulate(np.arange(len(y)) * ~blank)]
+        continued = not visits and are_alike(above, column, described, y)
+        links += [sharing(above)] * continued
+        findings.append(_without_id(column, int(blank.sum()), continued))
+    return Identity(column, ids, identifiers, links, fixed, findings)
+
+
+def _likeliest_id(codings: Mapping[str, Array], alike: list[str], kinds: Mapping[str, Kind]) -> str | None:
+    """For a config that names none: first any that repeats, as it could leak."""
+    shaped = [name for name in codings if kinds[name] == Kind.IDENTIFIER]
+    repeating = [*alike, *(name for name in shaped if np.sum(codings[name] >= 0) > codings[name].max() + 1)]
+    return max(
+        [*repeating, *filter(names_a_person, shaped)],
         key=lambda name: (
-            name in personal or name in repeating,
+            name in repeating,
             names_a_person(name),
-            name in personal,
+            name in alike,
+            name in shaped,
             heading(name) != "id",
         ),
         default=None,
     )
-    ids = None if column is None else shaped[column] if column in shaped else patient_ids(table[column])
-    links, findings = [sharing(candidates[name]) for name in personal], []
-    if column and ids is not None:
-        links.append(sharing(_codes(ids)))
-        if not declared and has_repeats(ids):
-            message = (
-                f"{column} looks like a patient id and repeats, so rows that share it are kept together."
-            )
-            findings.append(Finding("undeclared-patient-id", (column,), message, f"Set data.id={column}."))
-        if (ids == "").any():
-            # A merged cell that was saved as text has its value in the first of its rows only.
-            below = _codes(ids[np.maximum.accumulate(np.arange(len(ids)) * (ids != ""))])
-            continued = not has_repeats(ids) and likeness.joins(below, column)
-            links += [sharing(below)] * continued
-            findings.append(_without_id(column, int(np.sum(ids == "")), continued))
-    fixed = {
-        name: sharing(codes)
-        for name, codes in _fine_measurements(described, kinds)
-        if name not in personal and likeness.joins(codes, name, measured=True)
-    }
-    return Identity(column, ids, identifiers, links, fixed, findings)
 
 
 def _without_id(column: str, rows: int, continued: bool) -> Finding:
@@ -134,13 +144,22 @@ def _recurs(codes: Array) -> bool:
     )
 
 
-def _one_to_one(codes: Array, patients: Array | None) -> bool:
-    """Whether each patient has one value, which few others have."""
-    if patients is None:
-        return False
-    both = pd.DataFrame({"code": codes, "patient": patients})[(codes >= 0) & (patients >= 0)]
-    pairs = len(both.drop_duplicates())
-    return bool(pairs) and both.patient.nunique() >= 0.95 * pairs and both.code.nunique() >= 0.8 * pairs
+def _constant_within(codes: Array, patients: Array) -> bool:
+    """Whether all but a few patients have one value each."""
+    pairs = _pairs_with(codes, patients).drop_duplicates()
+    return pairs.patient.nunique() >= 0.95 * len(pairs)
+
+
+def _one_to_one(codes: Array, patients: Array) -> bool:
+    """Whether a value repeats because its patient does, and seldom because another shares it."""
+    rows = _pairs_with(codes, patients)
+    pairs = len(rows.drop_duplicates())
+    shared = pairs - rows.code.nunique()
+    return _constant_within(codes, patients) and shared <= 0.2 * pairs and shared < len(rows) - pairs
+
+
+def _pairs_with(codes: Array, patients: Array) -> pd.DataFrame:
+    return pd.DataFrame({"code": codes, "patient": patients})[(codes >= 0) & (patients >= 0)]
 
 
 def _columns(described: Described) -> Iterator[tuple[str, Array, Array]]:
@@ -156,6 +175,8 @@ def _codings(described: Described, kinds: Mapping[str, Kind]) -> Iterator[tuple[
     for name, distinct, codes in _columns(described):
         if kinds[name] == Kind.CATEGORY:
             yield name, codes
+        elif names_follow_up(name):
+            continue
         elif (whole := as_whole(distinct)) is not None and not is_bell_shaped(whole[codes[codes >= 0]]):
             counting = len(whole) > np.ptp(whole)
             if counting or len(whole) >= 100 or is_sparse(whole):
@@ -181,53 +202,3 @@ def _hiding_copies(described: Described, kinds: Mapping[str, Kind]) -> list[str]
     ]
     rest = described.without(numbering)
     return numbering if numbering and rest.repeats.beyond_chance else []
-
-
-@dataclass(frozen=True, eq=False)
-class _Likeness:
-    described: Described
-    y: Array
-
-    def joins(self, codes: Array, name: str, measured: bool = False) -> bool:
-        """Whether rows with one value are far more alike than rows with neighbouring values.
-
-        A measurement fails this however it is tied to the others: a glucose of 101 goes with the same
-        kind of patient as one of 100. A `measured` value needs more likeness than a code, since
-        people of one area or age group can share it, and exact copies are no evidence for it.
-        """
-        usable = (codes >= 0) & ~(measured & pd.Index(self.described.row_prints).duplicated())
-        same, neighbouring = _pairs(codes, np.flatnonzero(usable))
-        if min(len(same), len(neighbouring)) < _FEWEST_PATIENTS:
-            return False
-        others = self.described.informative[self.described.names[self.described.informative] != name]
-        outcome = Ranks.of(self.y[:, None])
-        return _closer(
-            self.described.ranks, others, same, neighbouring, 0.6 if measured else 0.75
-        ) or _closer(outcome, np.array([0]), same, neighbouring, 0.1)
-
-
-def _pairs(codes: Array, rows: Array) -> tuple[Array, Array]:
-    """Random pairs of rows with the same code, and with codes that follow each other."""
-    rng = np.random.default_rng(0)
-    rows = rng.permutation(rows)
-    rows = rows[np.argsort(codes[rows], kind="stable")]
-    _, start, place, size = np.unique(codes[rows], return_index=True, return_inverse=True, return_counts=True)
-    within = rng.permutation(np.flatnonzero(place[1:] == place[:-1]))[:_MOST_PAIRS]
-    across = rng.permutation(np.flatnonzero(place < len(start) - 1))[:_MOST_PAIRS]
-    following = start[place[across] + 1] + rng.integers(size[place[across] + 1])
-    return np.column_stack([rows[within], rows[within + 1]]), np.column_stack([rows[across], rows[following]])
-
-
-def _closer(ranks: Ranks, columns: Array, same: Array, neighbouring: Array, ratio: float) -> bool:
-    """Whether the first pairs differ by under `ratio` times as much as the second, in most columns."""
-    near, far = (np.ma.masked_invalid(ranks.differences(pairs)[:, columns]) for pairs in (same, neighbouring))
-    if not (varied := far.mean(axis=0).filled(0) > 0).any():
-        return False
-    near, far = (part[:, varied] / far.mean(axis=0)[varied] for part in (near, far))
-    near_pairs, far_pairs = (part.mean(axis=1).compressed() for part in (near, far))
-    error = far_pairs.std() * np.sqrt(1 / max(1, len(near_pairs)) + 1 / len(far_pairs))
-    return bool(
-        len(near_pairs)
-        and np.median(near.mean(axis=0).compressed()) < ratio
-        and near_pairs.mean() < 1 - 4 * error
-    )

@@ -18,6 +18,7 @@ import numpy as np
 from scipy.spatial import KDTree
 from scipy.special import pdtrc
 
+from diarisk.data.links import sharing
 from diarisk.data.ranks import Ranks
 from diarisk.data.sample import Array
 
@@ -55,7 +56,9 @@ def near_copies(ranks: Ranks, y: Array, groups: Array) -> Array:
     pairs = pairs[groups[pairs[:, 0]] != groups[pairs[:, 1]]]
     distances = _distances(ranks, pairs, change)
     nearest_first = np.argsort(distances, kind="stable")[: np.sum(distances <= reach)]
-    return _without_chains(pairs[nearest_first], 3 * visits.most)
+    return _without_chains(
+        pairs[nearest_first], groups, 3 * max(visits.most, np.bincount(groups)[groups].mean())
+    )
 
 
 def _views(fine: Array, rng: np.random.Generator) -> Iterator[Array]:
@@ -166,11 +169,13 @@ def _distances(ranks: Ranks, pairs: Array, change: Array) -> Array:
     return np.where(shared > np.median(shared) / 2, mean, _FAR) if len(pairs) else mean
 
 
-def _without_chains(pairs: Array, largest: float) -> Array:
+def _without_chains(pairs: Array, groups: Array, largest: float) -> Array:
     """The pairs, taken in order, that keep every set small. In a crowd, strangers would all join up."""
     from scipy.cluster.hierarchy import DisjointSet
 
-    sets, kept = DisjointSet(np.unique(pairs).tolist()), []
+    sets, kept = DisjointSet(range(len(groups))), []
+    for a, b in sharing(groups).tolist():
+        sets.merge(a, b)
     for a, b in pairs.tolist():
         if sets.subset_size(a) + sets.subset_size(b) <= largest and sets.merge(a, b):
             kept.append((a, b))

@@ -39,12 +39,11 @@ def find_patients(
     certain = [*identity.links, *[sharing(equal)] * repeats.beyond_chance]
     known = linked(len(y), certain)
 
+    likely = [*certain, *(links for name, links in identity.fixed.items() if name in predictors)]
     distinct = np.flatnonzero(~repeats.rows & compared.telling)
-    near = distinct[
-        near_copies(compared.ranks.columns(compared.informative).rows(distinct), y[distinct], known[distinct])
-    ]
-    fixed = [links for name, links in identity.fixed.items() if name in predictors]
-    groups = linked(len(y), [*certain, *fixed, near, *[sharing(equal)] * bool(len(near))])
+    ranks = compared.ranks.columns(compared.informative).rows(distinct)
+    near = distinct[near_copies(ranks, y[distinct], linked(len(y), likely)[distinct])]
+    groups = linked(len(y), [*likely, near, *[sharing(equal)] * bool(len(near))])
 
     if policy == "leaky" and groups.max() < by_id.max():
         message = (

@@ -53,9 +53,10 @@ class Sample:
         return len(np.unique(self.groups))
 
     @property
-    def first_rows(self) -> Array:
-        """One row for each patient."""
-        return np.unique(self.groups, return_index=True)[1]
+    def one_row_each(self) -> Array:
+        """A row of each patient. It is drawn at random, as first visits differ from later ones."""
+        order = np.random.default_rng(0).permutation(len(self))
+        return order[np.unique(self.groups[order], return_index=True)[1]]
 
     @property
     def rarer_class(self) -> int:

@@ -26,18 +26,18 @@ _IF_NAMED, _IN_ANY_CASE = 0.03, 0.15
 
 def sites(cohort: Cohort) -> Iterator[Finding]:
     """Predictors whose levels hold very different shares of cases. A column named like a site needs less."""
-    first = cohort.sample.first_rows
-    y, columns = cohort.sample.y[first], {column.name: column for column in cohort.schema.columns}
+    chosen = cohort.sample.one_row_each
+    y, columns = cohort.sample.y[chosen], {column.name: column for column in cohort.schema.columns}
     for name in cohort.table.columns.drop(cohort.schema.outcome.name):
         named = _SITE.search(" ".join(words(name))) is not None
         if name in columns:
-            values = cohort.sample.values[first, cohort.schema.names.index(name)]
+            values = cohort.sample.values[chosen, cohort.schema.names.index(name)]
             levels = columns[name].levels
             if not named and levels and _are_answers(levels):
                 continue
             codes = pd.factorize(values, sort=True)[0]
         elif named:
-            codes, levels = pd.factorize(each(cohort.table[name].iloc[first], key, ""))[0], ("",)
+            codes, levels = pd.factorize(each(cohort.table[name].iloc[chosen], key, ""))[0], ("",)
         else:
             continue
         if not 1 <= codes.max() < (_MOST_SITES if named or levels else 30):
