@@ -1,7 +1,8 @@
 """The stored model: an MLflow folder that holds `card.json` and `model.skops`.
 
 Loading runs no code from the folder. The skops file may hold arrays, plain values and the classes below.
-Their names and attributes are the format: a change to any needs a new `FORMAT` and a migration.
+Their names and attributes are the format: a change to any needs a new `FORMAT` and a migration, unless
+it adds an attribute whose default gives the old behaviour.
 """
 
 import json
