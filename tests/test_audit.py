@@ -134,7 +134,16 @@ def test_follow_up_is_known_by_its_behaviour(name):
             "time",
             "person-years",
         ),
-        *("Nachbeobachtungszeit", "años de seguimiento", "随访时间", "DEATH", "vital_status", "fallecido"),
+        *(
+            "Nachbeobachtungszeit",
+            "años de seguimiento",
+            "随访时间",
+            "DEATH",
+            "t2d_time",
+            "alive",
+            "vital_status",
+            "fallecido",
+        ),
     ],
 )
 def test_follow_up_that_says_nothing_of_the_outcome_is_known_by_its_name(name):
@@ -143,11 +152,26 @@ def test_follow_up_that_says_nothing_of_the_outcome_is_known_by_its_name(name):
 
 
 @pytest.mark.parametrize(
-    "name", ["years_smoking", "sleep duration", "time_to_clinic", "screen_time", "father_died", "pack years"]
+    "name",
+    [
+        "years_smoking",
+        "sleep duration",
+        "time_to_clinic",
+        "screen_time",
+        "father_died",
+        "prior_follow_up_visits",
+        "fam_hx_cardiac_death",
+        "pack years",
+    ],
 )
 def test_what_is_known_at_baseline_stays(name):
     times = np.random.default_rng(0).uniform(0.5, 12, 1500).round(1) + 2 * TABLE.dm
     assert "known-only-afterwards" not in findings_of(TABLE.assign(**{name: times.clip(upper=12)}))
+
+
+def test_follow_up_from_the_first_month_under_no_name_mostly_gets_a_finding():
+    found = [findings_of(simulated.follow_up(3000, np.random.default_rng(seed))) for seed in range(10)]
+    assert sum("known-only-afterwards" in one or "possible-follow-up" in one for one in found) >= 8
 
 
 def test_the_stop_gives_one_setting_that_ends_it():
@@ -222,6 +246,34 @@ def test_other_slips(slips):
     table.loc[: len(slips) - 1, "bmi"] = slips
     table.loc[0, "change"] = -150
     assert np.isnan(cohort_of(table).sample.values[:, [1, 5]]).sum(axis=0).tolist() == [len(slips), 1]
+
+
+def test_the_sickest_patients_keep_their_values_and_do_not_hide_a_slip():
+    rng = np.random.default_rng(0)
+    table = clinic(200).fillna({"bmi": 29})
+    table = table.assign(creatinine=rng.normal(0.9, 0.15, 200).round(2), eGFR=rng.normal(90, 12, 200).round())
+    table.loc[:2, ["bmi", "glucose", "creatinine", "eGFR"]] = [
+        [95, 420, 6.8, 8],
+        [274, 510, 8.9, 12],
+        [312, 90, 88, 90],
+    ]
+    assert np.argwhere(np.isnan(cohort_of(table, drop=["smoking"]).sample.values)).tolist() == [
+        [1, 1],
+        [2, 1],
+        [2, 4],
+    ]
+
+
+def test_children_without_diabetes_give_nothing_away():
+    table = simulated.continuous(8000, np.random.default_rng(0))
+    table.loc[:999, ["age", "dm"]] = np.column_stack([np.arange(1000) % 18, np.zeros(1000, dtype=int)])
+    banded = table.assign(age=pd.cut(table.age, [-1, 17, 44, 99], labels=["0-17", "18-44", "45+"]))
+    assert not any("gives-outcome-away" in findings_of(one) for one in (table, banded))
+
+
+def test_a_level_that_is_nearly_a_giveaway_warns():
+    treated = RNG.random(1500) < np.where(TABLE.dm, 0.6, 0.025)
+    assert findings_of(TABLE.assign(x=treated)) == {"strong-predictor": ["x"]}
 
 
 def test_one_measurement_in_two_units():

@@ -229,6 +229,13 @@ def test_codes_that_are_equal_as_numbers_stay_distinct():
     assert len(cohort_of(table, where=["icd=250.10"]).sample) == 60
 
 
+def test_outcome_codes_that_are_equal_as_numbers_stay_distinct():
+    table = clinic().assign(dm=["250.10", "250.1", "401.9"] * 100)
+    with pytest.raises(DiariskError, match=r"250\.1 in 100 rows; 401\.9 in 100 rows"):
+        cohort_of(table, positive="250.10")
+    assert cohort_of(table, positive="250.10", negative=["250.1", "401.9"]).sample.y[:3].tolist() == [1, 0, 0]
+
+
 def test_ids_that_are_equal_as_numbers_stay_distinct():
     ids = ["12E3", "12000", "007", "7", *(f"{k}000" for k in range(100, 396))]
     groups = cohort_of(clinic().assign(patient=ids), id="patient").sample.groups

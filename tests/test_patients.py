@@ -132,8 +132,10 @@ def test_measurements_with_large_whole_numbers_are_no_ids(seed):
         platelets=rng.normal(260_000, 45_000, 200).round(),
         income=rng.lognormal(10.5, 0.6, 200).round(),
         birth_weight=rng.normal(3400, 500, 200).round(),
+        x=rng.integers(7000, 30_000, 200),
+        age=np.sort(rng.uniform(20, 80, 200).round(3)),
     )
-    assert len(cohort_of(table).schema.names) == 8
+    assert len(cohort_of(table).schema.names) == 9
 
 
 def test_a_column_that_is_no_predictor_cannot_hide_a_copy():

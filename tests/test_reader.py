@@ -286,6 +286,7 @@ def test_files_that_r_saved(name):
         ("Sum,61,28.5,male", True),
         ("Mean,61,28.5,", True),
         ("Sum,150,75.5,", False),
+        ("Gesamt,150,75.5,", False),
         ("Mean,50,25.2,", False),
         ("Total:,,,", False),
     ],

@@ -2,6 +2,7 @@
 
 import errno
 import os
+import re
 import signal
 import sys
 from collections.abc import Sequence
@@ -54,7 +55,9 @@ def _disk_is_full(error: BaseException | None) -> bool:
 def _message(error: Exception) -> str:
     if _disk_is_full(error):
         return "The disk is full. Make room in the workspace and the temporary folder, and try again."
-    return redacted(str(error)).partition("\n[SQL:")[0]
+    if "disk I/O error" in str(error):
+        return "The store in mlruns/ could not be written. Check the disk and any quota, and try again."
+    return re.split(r"\n(\[SQL:|\(Background)", redacted(str(error)))[0]
 
 
 def main() -> None:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from hydra.core.override_parser.types import Quote, QuotedString
 
+from diarisk.config.settings import ENCODED_KEY
 from diarisk.errors import DiariskError
 
 _PATHS = {"out", "data.path"}
@@ -51,6 +52,8 @@ def _override(argument: str, multirun: bool) -> str:
         return (
             f"++data.{entry[1]}={{{_key(entry[2])}:{_list(value) if is_list else quoted(_unquoted(value))}}}"
         )
+    if _BY_COLUMN.fullmatch(f"{bare}.key") and sign:
+        return f"++{bare}={value}"
     if value == "null" or not sign:
         return argument
     if bare in _LISTS or (bare in ("data.positive", "data.negative") and value.startswith("[")):
@@ -68,11 +71,8 @@ def _override(argument: str, multirun: bool) -> str:
 
 
 def _key(name: str) -> str:
-    if not re.fullmatch(r"[\w /+.$%*@?|()\[\]{}:=,-]+", name, re.ASCII):
-        raise DiariskError(
-            f"Settings for the column {name} have to go in a file, such as conf/data/mine.yaml."
-        )
-    return re.sub(r"([ ()\[\]{}:=,])", r"\\\1", name)
+    """Hydra's grammar has no way to write most names as a key."""
+    return ENCODED_KEY + _unquoted(name).encode().hex()
 
 
 def _list(value: str) -> str:

@@ -5,6 +5,13 @@ from typing import Any
 
 from diarisk.errors import DiariskError, unknown
 
+ENCODED_KEY = "hex-encoded-"  # marks a column's name that came through the command line
+
+
+def _decoded(key: object) -> str:
+    text = str(key)
+    return bytes.fromhex(text.removeprefix(ENCODED_KEY)).decode() if text.startswith(ENCODED_KEY) else text
+
 
 def _choose(key: str, value: str, *valid: str) -> None:
     if value not in valid:
@@ -62,8 +69,8 @@ class DataSettings:
         _choose("data.repeats", self.repeats, "once", "together", "leaky")
         share = self.prevalence
         require("data.prevalence", share, share is None or 0 < share < 1, "a share between 0 and 1")
-        for key in ("missing_codes", "ranges", "units", "labels", "bands"):
-            setattr(self, key, {str(name): entry for name, entry in getattr(self, key).items()})
+        for key in ("missing_codes", "ranges", "units", "labels", "bands", "score_items"):
+            setattr(self, key, {_decoded(name): entry for name, entry in getattr(self, key).items()})
         self.ranges = {name: _numbers(f"data.ranges.{name}", ends) for name, ends in self.ranges.items()}
         self.bands = {name: _numbers(f"data.bands.{name}", cuts) for name, cuts in self.bands.items()}
         for name, ends in self.ranges.items():

@@ -11,7 +11,7 @@ from diarisk.data.cells import numbers
 from diarisk.data.cohort import Cohort
 from diarisk.data.column import Column
 from diarisk.data.findings import Finding, Severity, gravest_first
-from diarisk.data.follow_up import is_follow_up, names_follow_up, names_own_death
+from diarisk.data.follow_up import CLEAR, POSSIBLE, evidence_of_follow_up, names_follow_up, names_own_death
 from diarisk.data.giveaways import giveaways
 from diarisk.data.names import find_all, list_setting, words
 from diarisk.data.odd_values import impossible_zeros
@@ -48,7 +48,9 @@ def audit(cohort: Cohort) -> list[Finding]:
             f"known before the outcome, keep it with {list_setting('data.accept', [*accepted, column.name])}."
         )
         leaks = list(_known_afterwards(column, values[chosen], sample.y[chosen], remedy))
-        for finding in leaks or (giveaways(column, values, sample.y, weights, remedy) if enough else ()):
+        if enough and not any(leak.severity == Severity.STOP for leak in leaks):
+            leaks += giveaways(column, values, sample.y, weights, remedy)
+        for finding in leaks:
             if column.name in accepted and finding.severity == Severity.STOP:
                 finding = replace(
                     finding, code="accepted-giveaway", remedy="It is kept, as data.accept asks."
@@ -65,7 +67,7 @@ def audit(cohort: Cohort) -> list[Finding]:
 
 
 def _known_afterwards(column: Column, values: Array, y: Array, remedy: str) -> Iterator[Finding]:
-    if is_follow_up(column, values, y):
+    if (evidence := evidence_of_follow_up(column, values, y)) > CLEAR:
         message = (
             f"{column.name} looks like the length of follow-up, or a record of it, which is only known "
             "afterwards. People were followed for different times, and a case's time ends at diagnosis."
@@ -74,6 +76,9 @@ def _known_afterwards(column: Column, values: Array, y: Array, remedy: str) -> I
     elif names_own_death(column.name):
         message = f"{column.name} looks like a record of death or censoring, which is only known afterwards."
         yield Finding("known-only-afterwards", (column.name,), message, remedy)
+    elif evidence > POSSIBLE:
+        message = f"{column.name} behaves like a length of follow-up, which would only be known afterwards."
+        yield Finding("possible-follow-up", (column.name,), message, "If it is one, list it in data.drop.")
 
 
 def _unequal_follow_up(cohort: Cohort) -> Iterator[Finding]:

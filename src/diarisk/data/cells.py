@@ -22,7 +22,7 @@ NOT_AVAILABLE = BLANK | {"na", "n/a", "n.a", "missing"}
 NO_NUMBER = NOT_AVAILABLE | {"none", "unknown", "-", "--", "–", "—"}
 UNANSWERED = (NOT_AVAILABLE - {""}) | {
     *("unknown", "not known", "don't know", "not recorded", "not assessed", "not tested"),
-    *("refused", "pending"),
+    *("not measured", "not done", "not available", "no answer", "refused", "pending"),
 }
 YES = frozenset({"1", "true", "yes", "y"})
 NO = frozenset({"0", "false", "no", "n"})

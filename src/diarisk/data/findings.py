@@ -23,6 +23,7 @@ SEVERITIES = {
     "undeclared-patient-id": Severity.WARNING,
     "near-copies": Severity.WARNING,
     "rows-without-id": Severity.WARNING,
+    "possible-follow-up": Severity.WARNING,
     "unequal-follow-up": Severity.WARNING,
     "site-holds-the-cases": Severity.WARNING,
     "missingness-follows-outcome": Severity.WARNING,

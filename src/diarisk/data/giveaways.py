@@ -37,9 +37,8 @@ def giveaways(column: Column, values: Array, y: Array, weights: Array, remedy: s
     in_gaps = np.bincount(y[gaps.rows], weights[gaps.rows], 2)
     # In a box that is ticked or left blank, a gap is an answer.
     difference, error = _difference(in_gaps, totals) if len(distinct) > 1 else (0, 0)
-    if (difference >= 0.3 and difference - 3 * error >= 0.15) or _gives_away(
-        np.array([in_gaps, totals - in_gaps]), totals
-    ).any():
+    clearly_large = difference >= 0.3 and difference - 3 * error >= 0.15
+    if clearly_large or _gives_away(np.array([in_gaps, totals - in_gaps]), totals).any():
         message = f"{column.name} gives the outcome away: it {_evidence(gaps, y)}."
         yield Finding("missingness-gives-outcome-away", (column.name,), message, remedy)
         return
@@ -57,32 +56,50 @@ def giveaways(column: Column, values: Array, y: Array, weights: Array, remedy: s
     if part := next(parts, None):
         message = f"{column.name} gives the outcome away: it {_evidence(part, y)}."
         yield Finding("gives-outcome-away", (column.name,), message, remedy)
-    elif len(column.levels) <= 10 and table.sum(axis=0).min() >= 10:
-        auroc = _auroc(table[np.argsort(table[:, 1] / table.sum(axis=1))] if column.levels else table)
-        if auroc >= STRONG_AUROC:
-            message = f"{column.name} alone has an AUROC of {auroc:.2f}."
-            advice = "Check that it is known before the outcome and played no part in deciding it."
-            yield Finding("strong-predictor", (column.name,), message, advice)
+    elif message := _strength(column, values, distinct, table, y):
+        advice = "Check that it is known before the outcome and played no part in deciding it."
+        yield Finding("strong-predictor", (column.name,), message, advice)
 
 
-def _gives_away(parts: Array, totals: Array, bands: Array | None = None) -> Array:
+def _strength(column: Column, values: Array, distinct: Array, table: Array, y: Array) -> str:
+    """What is remarkable about a column that stops nothing, if anything is."""
+    totals = table.sum(axis=0)
+    if len(column.levels) > 10 or totals.min() < 10:
+        return ""
+    auroc = _auroc(table[np.argsort(table[:, 1] / table.sum(axis=1))] if column.levels else table)
+    if auroc >= STRONG_AUROC:
+        return f"{column.name} alone has an AUROC of {auroc:.2f}."
+    if column.levels:
+        ratios = _least_odds(table[:, 1], table[:, 0]) * totals[0] / totals[1]
+        if (remarkable := ratios > np.where(table[:, 0], 10, 3.5)).any():
+            code = distinct[np.argmax(ratios * remarkable)]
+            return f"{column.name} {_evidence(_Part(f'is {column.show(code)}', values == code), y)}."
+    return ""
+
+
+def _least_odds(patients: Array, exceptions: Array) -> Array:
+    """The lower confidence limit of the odds, by Clopper and Pearson."""
+    share = betaincinv(np.maximum(patients, 1e-9), exceptions + 1, _CHANCE)
+    return np.asarray(share / (1 - share))
+
+
+def _gives_away(parts: Array, totals: Array, bands: Array | None = None, graded: bool = False) -> Array:
     """For each part's patients (without, with diabetes), the share of a class that it gives away, or 0.
 
     A part gives a class away if it is all but pure, and its odds exceed those of the cohort, and of its
     band, by more than an honest risk factor's would, even at their lower confidence limit. Honest factors
-    reach a likelihood ratio of 15 when they are rare, and less the more of the class they hold. Holding 40%
-    of a class at a ratio of 100, or splitting the classes all but perfectly, counts in any case.
+    reach a likelihood ratio of 12 when they are rare, and less the more of the class they hold. A `graded`
+    column may honestly have no cases at one end, as age has among children.
+
+    Holding 40% of a class at a ratio of 100, or splitting the classes all but perfectly, counts in any case.
     """
     shares, exceptions = parts / totals, parts[:, ::-1]
-    usual_odds = np.maximum(
-        totals / totals[::-1], (bands + 0.5) / (bands[:, ::-1] + 0.5) if bands is not None else 0
-    )
-    usual_odds = np.broadcast_to(usual_odds, parts.shape)
-    pure = (parts > 0) & (parts >= _ALL_BUT_PURE * usual_odds * exceptions)
-    least_share = np.zeros(parts.shape)
-    least_share[pure] = betaincinv(parts[pure], exceptions[pure] + 1, _CHANCE)
-    honest = np.clip(1.25 / np.maximum(shares, 0.01), 5, 15)
-    beyond = least_share / (1 - least_share) > honest * usual_odds
+    in_band = np.zeros(parts.shape) if bands is None else (bands + 0.5) / (bands[:, ::-1] + 0.5)
+    usual_odds = np.maximum(totals / totals[::-1], in_band)
+    pure = (parts >= _ALL_BUT_PURE * usual_odds * exceptions) & [not graded, True]
+    least_odds = np.zeros(parts.shape)
+    least_odds[pure] = _least_odds(parts[pure], exceptions[pure])
+    beyond = least_odds > np.clip(0.8 / np.maximum(shares, 0.01), 4, 12) * usual_odds
     large = (shares >= 0.4) & (shares >= 100 * (exceptions + 0.5) / (totals[::-1] + 1))
     perfect = (shares >= 0.95) & (shares[:, ::-1] <= 0.02)
     return np.asarray(np.where(beyond | large | perfect, shares, 0).max(axis=1))
@@ -95,7 +112,7 @@ def _levels(column: Column, values: Array, distinct: Array, table: Array, totals
     for label in (1, 0):
         unlikely = table[:, label] * np.log(totals[label] / totals.sum()) < np.log(0.001)
         sets.append(unlikely & (table[:, 1 - label] <= 0.02 * table[:, label]))
-    shares = _gives_away(np.array(sets) @ table, totals)
+    shares = _gives_away(np.array(sets) @ table, totals, graded=len(names) > 2)
     if shares.any():
         chosen = sets[np.argmax(shares)]
         yield _Part(f"is {' or '.join(names[chosen][:5])}", np.isin(values, distinct[chosen]))
@@ -111,7 +128,7 @@ def _tails(values: Array, distinct: Array, table: Array, totals: Array) -> Itera
         tails = np.cumsum(table[::sign], axis=0)
         sizes = tails.sum(axis=1)
         inside = np.minimum(np.searchsorted(sizes, sizes + np.maximum(sizes, 50)), len(sizes) - 1)
-        shares = _gives_away(tails[:-1], totals, (tails[inside] - tails)[:-1])
+        shares = _gives_away(tails[:-1], totals, (tails[inside] - tails)[:-1], graded=True)
         if shares.any():
             limit = distinct[::sign][np.argmax(shares)]
             yield _Part(f"is {limit:g} {words}", sign * values <= sign * limit)

@@ -11,7 +11,7 @@ from diarisk.data.decimals import has_marks, with_points
 from diarisk.data.described import Described
 from diarisk.data.findings import Finding
 from diarisk.data.follow_up import names_follow_up
-from diarisk.data.kinds import Kind, names_a_person
+from diarisk.data.kinds import Kind, names_a_measurement, names_a_person
 from diarisk.data.likeness import are_alike
 from diarisk.data.links import sharing
 from diarisk.data.names import heading
@@ -175,7 +175,7 @@ def _codings(described: Described, kinds: Mapping[str, Kind]) -> Iterator[tuple[
     for name, distinct, codes in _columns(described):
         if kinds[name] == Kind.CATEGORY:
             yield name, codes
-        elif names_follow_up(name):
+        elif names_follow_up(name) or names_a_measurement(name):
             continue
         elif (whole := as_whole(distinct)) is not None and not is_bell_shaped(whole[codes[codes >= 0]]):
             counting = len(whole) > np.ptp(whole)

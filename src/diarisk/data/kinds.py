@@ -29,6 +29,10 @@ _DATE = re.compile(
 )
 _QUANTITY = re.compile(r"[<>≤≥]?=? ?-?[\d.,]+( ?[^\d\s-]\S{0,9})?")
 _TWO_CODES = ({0, 1}, {1, 2})
+_MEASURED = {
+    *("age", "alter", "edad", "idade", "bmi", "weight", "birthweight", "height", "glucose", "income"),
+    *("score", "steps", "minutes", "imd", "deprivation"),
+}
 _PERSON = {"patient", "pat", "pt", "subject", "subj", "participant", "person", "member", "individual", "nhs"}
 _PERSON_KEY = {
     "id",
@@ -50,6 +54,12 @@ def names_a_person(name: str) -> bool:
     """Whether a column is called something like `patient`, `subject_id` or `MRN`."""
     parts = set(words(name))
     return bool(parts & (_PERSON | _PERSON_KEY)) and parts <= _PERSON | _PERSON_KEY | _SERIAL | {"study"}
+
+
+def names_a_measurement(name: str) -> bool:
+    """Evenly spread or sorted, a measurement can behave just like a record number."""
+    parts = set(words(name))
+    return bool(parts & _MEASURED) and not parts & _SERIAL
 
 
 def kind_of(name: str, cells: pd.Series) -> Kind:
@@ -89,21 +99,27 @@ def _kind_of_numbers(name: str, values: Array) -> Kind:
         return Kind.DATE
     if not rows or (whole := as_whole(values)) is None or names_follow_up(name):
         return Kind.CATEGORY if set(levels) in _TWO_CODES else Kind.NUMBER
-    if _named_as_identifier(name, distinct, rows) or (rows >= 20 and _counts_records(whole, distinct)):
+    if _named_as_identifier(name, distinct, rows):
+        return Kind.IDENTIFIER
+    doubtful = rows >= 20 and not names_a_measurement(name)
+    if doubtful and (
+        _counts_records(whole, distinct) or (whole is values and _handed_out(name, values, levels, counts))
+    ):
         return Kind.IDENTIFIER
     if whole is not values:
         return Kind.NUMBER
-    if rows >= 20 and _handed_out(values, levels, counts):
-        return Kind.IDENTIFIER
     coded = words(name)[-1:] in (["id"], ["code"])
     return Kind.CATEGORY if coded or set(levels) in _TWO_CODES else Kind.NUMBER
 
 
-def _handed_out(values: Array, levels: Array, counts: Array) -> bool:
+def _handed_out(name: str, values: Array, levels: Array, counts: Array) -> bool:
     """Whole numbers that are spread like no measurement, with one row or a few rows each."""
     long_codes = values.min() >= 1e5 and len(str(int(values.min()))) == len(str(int(values.max())))
     if len(levels) >= 0.98 * len(values):
-        return bool((long_codes and not is_bell_shaped(values)) or (len(values) >= 50 and is_flat(values)))
+        # Measurements coincide now and then, and numbers that were handed out never do.
+        never_tied = len(levels) == len(values) and len(values) ** 2 > 10 * np.ptp(values)
+        numbered = (never_tied or _SERIAL & set(words(name))) and len(values) >= 50 and is_flat(values)
+        return bool(numbered or (long_codes and not is_bell_shaped(values)))
     if not _few_rows_each(counts):
         return False
     if len(levels) >= 100 and len(levels) > 0.98 * np.ptp(values):  # no number is skipped

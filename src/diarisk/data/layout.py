@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 
-from diarisk.data.cells import each, is_number, key, numbers, tidy
+from diarisk.data.cells import each, is_number, key, number, numbers, tidy
 from diarisk.data.limits import MAX_COLUMNS
 from diarisk.data.names import heading
 from diarisk.data.sample import Array
@@ -86,21 +86,31 @@ def _header(cells: pd.DataFrame, filled: Array) -> int:
 
 
 def _is_summary(table: pd.DataFrame) -> bool:
-    """Whether the last row starts with a word like Total, and is no patient who happens to be called that.
+    """Whether the last row holds the sums or the means of those above it, and is no patient.
 
-    A patient has words where others have them, and no number is the sum or the mean of those above it.
+    It starts with a word that no other row has there. A word like Total needs less evidence, but may be a
+    surname: a patient has words where others have them.
     """
-    first = table.iloc[:, 0]
-    if key(first.iloc[-1]).rstrip(":") not in _SUMMARIES or (first == first.iloc[-1]).sum() > 1:
+    first, row = table.iloc[:, 0], np.array([number(cell) for cell in table.iloc[-1]])
+    named = key(first.iloc[-1]).rstrip(":") in _SUMMARIES
+    if not np.isinf(row[0]) or (first == first.iloc[-1]).sum() > 1:
+        return False
+    words = [
+        j for j in np.flatnonzero(np.isinf(row))[1:] if np.isinf(numbers(table.iloc[-20:, j])[:-1]).any()
+    ]
+    if words and not named:
         return False
     values = np.column_stack([numbers(cells) for _, cells in table.items()])
     last, above = values[-1, 1:], np.ma.masked_invalid(values[:-1, 1:])
-    if np.isfinite(values[:-1, 0]).mean() > 0.5 or np.isnan(last).mean() > 2 / 3:
+    if named and (np.isfinite(values[:-1, 0]).mean() > 0.5 or np.isnan(last).mean() > 2 / 3):
         return True
-    if np.isinf(last).any() and np.isinf(values[:-1, 1:][:, np.isinf(last)]).any():
-        return False
-    means = np.isclose(last, above.mean(axis=0).filled(np.nan), rtol=0.01, atol=0.005)
+    means = np.isclose(last, above.mean(axis=0).filled(np.nan), rtol=0.01, atol=0.05)
     sums = np.isclose(last, above.sum(axis=0).filled(np.nan), rtol=0.001) & (
         last > above.max(axis=0).filled(0)
     )
-    return bool(sums.any() or means[np.isfinite(last)].all())
+    all_means = (
+        means[np.isfinite(last)].all()
+        and means.sum() >= (1 if named else 4)
+        and len(table) > (2 if named else 20)
+    )
+    return bool(not words and (sums.sum() >= (1 if named else 2) or all_means))

@@ -68,6 +68,11 @@ def list_setting(key: str, items: Iterable[object]) -> str:
     return f"{key}=[{','.join(map(_shell_word, texts))}]"
 
 
+def column_setting(key: str, column: str, items: str) -> str:
+    """A setting such as `data.ranges.bmi=[10,90]`, ready to be pasted into a command."""
+    return f"{key}.{_shell_word(column)}=[{items}]"
+
+
 def _shell_word(text: str) -> str:
     if re.fullmatch(r"[\w./+%-]+", text):
         return text

@@ -1,12 +1,24 @@
 """The outcome column: which of its values mean disease."""
 
+from collections.abc import Container
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 import pandas as pd
 
-from diarisk.data.cells import BLANK, NO_NUMBER, UNANSWERED, answer, each, has_code, key, tidy
+from diarisk.data.cells import (
+    BLANK,
+    NO_NUMBER,
+    UNANSWERED,
+    answer,
+    as_written,
+    code_spelling,
+    each,
+    has_code,
+    key,
+    tidy,
+)
 from diarisk.data.names import list_setting, rejoined
 from diarisk.data.sample import Array
 from diarisk.errors import DiariskError, counted, listing, unknown
@@ -65,10 +77,11 @@ class Outcome:
     def read(self, cells: pd.Series, judged: Array | bool = True) -> Array:
         """1 for disease, 0 for none and NaN where it is not known. Only `judged` rows must be readable."""
         codes = dict.fromkeys(_NO_OUTCOME, np.nan)
-        codes |= {answer(label): 0.0 for label in self.negative} | {
-            answer(label): 1.0 for label in self.positive
-        }
-        y = each(cells, lambda value: codes.get(answer(value), np.inf), np.nan)
+        for spell in (answer, as_written):
+            codes |= {
+                spell(label): float(label in self.positive) for label in (*self.negative, *self.positive)
+            }
+        y = each(cells, lambda value: codes.get(_code(value, codes), np.inf), np.nan)
         y[has_code(cells, self.missing_codes)] = np.nan
         if (strange := np.isinf(y) & judged).any():
             raise DiariskError(
@@ -86,13 +99,14 @@ class _Label:
 
 
 def _labels(cells: pd.Series, missing_codes: tuple[str, ...]) -> dict[str, _Label]:
-    """Each value under its commonest spelling, by its `answer`."""
+    """Each value under its commonest spelling, by its code."""
     counts = pd.Series(each(cells[~has_code(cells, missing_codes)], tidy, "")).value_counts()
     labels: dict[str, _Label] = {}
+    spell = answer if code_spelling(counts.index[: 10 * _MOST_VALUES]) is key else as_written
     for text, rows in counts.head(10 * _MOST_VALUES).items():
-        shown = key(text) if key(text).isdigit() else str(text)
-        first = labels.get(answer(text), _Label(shown, 0))
-        labels[answer(text)] = _Label(first.text, first.rows + rows)
+        shown = key(text) if spell is answer and key(text).isdigit() else str(text)
+        first = labels.get(spell(text), _Label(shown, 0))
+        labels[spell(text)] = _Label(first.text, first.rows + rows)
     if len(counts) > 10 * _MOST_VALUES or len(labels.keys() - _NO_OUTCOME) > _MOST_VALUES:
         raise DiariskError(f"{cells.name} has too many values to be an outcome. Name a yes/no column.")
     return {code: labels[code] for code in sorted(labels) if code not in BLANK}
@@ -100,11 +114,16 @@ def _labels(cells: pd.Series, missing_codes: tuple[str, ...]) -> dict[str, _Labe
 
 def _named(setting: object, labels: dict[str, _Label], what: str) -> set[str]:
     given = [] if setting is None else setting if isinstance(setting, list | tuple) else [setting]
-    values = list(rejoined(list(map(tidy, given)), lambda text: answer(text) in labels))
+    values = list(rejoined(list(map(tidy, given)), lambda text: _code(text, labels) in labels))
     for value in values:
-        if answer(value) not in labels:
+        if _code(value, labels) not in labels:
             raise unknown(what, value, (label.text for label in labels.values()))
-    return set(map(answer, values))
+    return {_code(value, labels) for value in values}
+
+
+def _code(cell: object, known: Container[str]) -> str:
+    """A code such as `250.10` counts as it is written, if it is known that way."""
+    return as_written(cell) if as_written(cell) in known else answer(cell)
 
 
 def _unnamed_labels(name: str, disease: tuple[str, ...], unnamed: list[_Label]) -> DiariskError:

@@ -11,8 +11,10 @@ from diarisk.data.kinds import Kind
 from diarisk.data.names import words
 
 _UNIT = re.compile(r"psu\b|\b(upm|upa|conglomerado|grappe|klumpen)\b|sampling unit|\bsecu\b")
-_STRATUM = re.compile(r"strat(a|um|e)\b|\b(sdmvstra|ststr|varstr|strat|estrato|schicht)\b")
-_WEIGHT = re.compile(r"weight|wgt|wght|\bwt|wt\b|gewicht|\b(peso|poids|pond\w*|fexp|expansion)\b|权重")
+_STRATUM = re.compile(r"strat(a|um|e)\b|\b(sdmvstra|ststr|varstr|strat|estrato|est dis|schicht)\b")
+_WEIGHT = re.compile(
+    r"weight|wgt|wght|\bwt|wt\b|gewicht|\b(peso|poids|pond\w*|fexp|factor exp\w*|expansion)\b|权重"
+)
 _DESIGN = re.compile(
     r"\b(sampl\w*|survey|design|svy|pweight|ponder\w*|expansion|muestral|amostral|sondage)\b|权重"
 )

@@ -85,6 +85,10 @@ def audited(settings: Settings, table: pd.DataFrame | None = None) -> Audited:
 
 def run_audit(settings: Settings) -> tuple[Audited, Path]:
     found = audited(settings)
+    if settings.data.score_items:
+        from diarisk.evaluation.scores import point_scores
+
+        point_scores(found.cohort.table, settings.data, settings.score)  # refuses a misread item
     out = output_folder(settings.out, found.name, "audit")
     found.claim(out, "audit", settings.replace)
     write_json(out / "results.json", found.as_json())
