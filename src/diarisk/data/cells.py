@@ -10,8 +10,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
-from diarisk.data.decimals import has_marks, with_points
+from diarisk.data.decimals import as_texts, matches, with_points
 from diarisk.data.sample import Array
 from diarisk.errors import DiariskError
 
@@ -125,7 +126,7 @@ def numbers(cells: pd.Series) -> Array:
         return np.array(cells.array, dtype=float)
     if isinstance(cells.dtype, pd.StringDtype):
         codes, found = cells.array.factorize()
-        return np.asarray(np.append(_read(pd.Series(found, dtype="string[pyarrow]")), np.nan)[codes])
+        return np.asarray(np.append(_read(as_texts(found)), np.nan)[codes])
     values = each(cells, number, np.nan)
     if np.isinf(values).any():
         typed = np.array([isinstance(cell, str) for cell in cells])
@@ -133,15 +134,13 @@ def numbers(cells: pd.Series) -> Array:
     return values
 
 
-def _read(texts: pd.Series) -> Array:
+def _read(texts: pa.Array) -> Array:
     """Arrow converts the plain numbers, of which a large file has millions."""
-    plain = texts.str.fullmatch(_NUMBER.pattern).to_numpy(dtype=bool)
-    if not plain.all() and has_marks(texts):
-        texts = with_points(texts)
-        plain = texts.str.fullmatch(_NUMBER.pattern).to_numpy(dtype=bool)
+    if not (plain := matches(texts, _NUMBER.pattern)).all():
+        plain = matches(texts := with_points(texts), _NUMBER.pattern)
     values = np.empty(len(texts))
-    values[plain] = texts[plain].astype("float64[pyarrow]").to_numpy()
-    values[~plain] = list(map(number, texts[~plain].tolist()))
+    values[plain] = texts.filter(plain).cast(pa.float64())
+    values[~plain] = list(map(number, texts.filter(~plain).to_pylist()))
     return values
 
 

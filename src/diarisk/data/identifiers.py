@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from diarisk.data.cells import NO_NUMBER, code_spelling, each, tidy
-from diarisk.data.decimals import has_marks, with_points
+from diarisk.data.decimals import as_texts, with_points
 from diarisk.data.described import Described
 from diarisk.data.findings import Finding
 from diarisk.data.follow_up import names_follow_up
@@ -42,8 +42,7 @@ class Identity:
 def patient_ids(cells: pd.Series) -> Array:
     """Ids in one spelling, with "" for none."""
     codes, distinct = pd.factorize(each(cells, tidy, ""))
-    texts = pd.Series(distinct, dtype="string[pyarrow]")
-    typed = (with_points(texts) if has_marks(texts) else texts).tolist()
+    typed = with_points(as_texts(distinct)).to_pylist()
     ids = ["" if text in NO_NUMBER else text for text in map(code_spelling(typed), typed)]
     return np.asarray(np.array(ids, dtype=object)[codes])
 
