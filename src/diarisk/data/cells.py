@@ -151,8 +151,8 @@ def is_code(cell: object, codes: Collection[str]) -> bool:
 def has_code(cells: pd.Series, codes: Collection[str]) -> Array:
     """Which cells hold one of the codes, each given as its `key`, however the cell spells it."""
     found = np.zeros(len(cells), dtype=bool)
-    if numeric := [float(code) for code in codes if is_number(code)]:
-        found |= np.isin(numbers(cells), numeric)
+    for code in filter(is_number, codes):
+        found |= numbers(cells) == float(code)
     if codes and cells.dtype.kind == "O":
         found |= each(cells, lambda cell: is_code(cell, codes), False)
     return found

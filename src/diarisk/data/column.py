@@ -60,7 +60,8 @@ class Column:
         if self.levels:
             return _code_book(self.levels, self.missing_codes, self.rare).read(cells)
         values = cell.years(cells) if self.is_date else cell.numbers(cells)
-        values[cell.has_code(cells, self.missing_codes)] = np.nan
+        if self.missing_codes:
+            values[cell.has_code(cells, self.missing_codes)] = np.nan
         return values
 
     def with_levels(self, cells: pd.Series) -> Self:
