@@ -15,6 +15,9 @@ from diarisk.tracking.servers import require_reachable
 
 @contextmanager
 def workers(settings: ComputeSettings) -> Iterator[None]:
+    if not settings.scheduler and "loky" not in joblib.parallel.BACKENDS:
+        yield  # joblib could make no semaphore, as on a full disk, so the jobs run in this process
+        return
     if not settings.scheduler:
         with joblib.parallel_config(
             backend="loky", n_jobs=settings.workers, inner_max_num_threads=1, initializer=collect_seldom
