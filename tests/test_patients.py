@@ -146,6 +146,13 @@ def test_a_column_that_is_no_predictor_cannot_hide_a_copy():
         assert cohort.sample.values.shape == (300, 6)
 
 
+def test_copies_of_coarse_answers_are_found_behind_a_dropped_counter():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.random((250, 13)) < 0.4).add_prefix("q").rename(columns={"q0": "dm"})
+    twice = pd.concat([table.assign(visit=1), table.assign(visit=2)], ignore_index=True)
+    assert len(cohort_of(twice, drop=["visit"]).sample) == len(table.drop_duplicates())
+
+
 def test_strangers_who_agree_on_a_few_related_predictors_are_no_copies():
     table = simulated.skewed(5000, np.random.default_rng(0)).dropna(subset=["height", "weight"])
     table = table.assign(bmi=(table.weight / table.height**2).round(1))

@@ -63,8 +63,11 @@ def _compared(described: Described, predictors: Collection[str]) -> Described:
     """Every column helps to tell patients apart, but one that is no predictor must not hide a copy."""
     if len((own := described.only(predictors)).names) in (0, len(described.names)):
         return described
+    # Rows that differ in many other columns are more likely strangers, and need stronger evidence.
+    few_others = len(described.names) <= 1.25 * len(own.names)
     hidden = own.repeats.count - described.repeats.count
-    return own if own.repeats.beyond_chance and hidden > _OVERWHELMING * own.repeats.expected else described
+    enough = hidden > own.repeats.expected * (1 if few_others else _OVERWHELMING)
+    return own if own.repeats.beyond_chance and enough else described
 
 
 def _equal_rows(repeats: Matches, copies: Array, policy: str) -> Iterator[Finding]:
