@@ -31,17 +31,29 @@ _AFTER_DIAGNOSIS = re.compile(
 
 def audit(cohort: Cohort) -> list[Finding]:
     """Every finding on a cohort, the gravest first."""
-    sample, names = cohort.sample, cohort.table.columns
-    dropped = find_all(cohort.settings.drop, names, "data.drop")
-    accepted = find_all(cohort.settings.accept, names, "data.accept")
+    sample = cohort.sample
+    dropped = find_all(cohort.settings.drop, cohort.table.columns, "data.drop")
     findings = [
         *cohort.findings,
         *_sample_size(cohort),
-        *twin_columns(sample, dropped),
+        *_leaks(cohort, dropped),
         *_unequal_follow_up(cohort),
     ]
-    weights, enough = 1 / np.bincount(sample.groups)[sample.groups], sample.rarer_class >= FEWEST_PER_CLASS
-    chosen = sample.one_row_each
+    if sample.rarer_class >= FEWEST_PER_CLASS:
+        stopped = {finding.columns for finding in findings if finding.severity == Severity.STOP}
+        findings += [finding for finding in sites(cohort) if finding.columns not in stopped]
+    findings += twin_columns(sample, dropped)
+    for column, values in zip(cohort.schema.columns, sample.values.T, strict=True):
+        findings += [*_name(column), *_heavy_missingness(column)]
+        findings += impossible_zeros(column, values, sample.groups)
+    return gravest_first(findings)
+
+
+def _leaks(cohort: Cohort, dropped: list[str]) -> Iterator[Finding]:
+    """A remedy repeats the columns that are listed already, as a setting replaces its list."""
+    sample, accepted = cohort.sample, find_all(cohort.settings.accept, cohort.table.columns, "data.accept")
+    weights, chosen = 1 / np.bincount(sample.groups)[sample.groups], sample.one_row_each
+    enough = sample.rarer_class >= FEWEST_PER_CLASS
     for column, values in zip(cohort.schema.columns, sample.values.T, strict=True):
         remedy = (
             f"Leave it out with {list_setting('data.drop', [*dropped, column.name])}. If it really is "
@@ -50,20 +62,10 @@ def audit(cohort: Cohort) -> list[Finding]:
         leaks = list(_known_afterwards(column, values[chosen], sample.y[chosen], remedy))
         if enough and not any(leak.severity == Severity.STOP for leak in leaks):
             leaks += giveaways(column, values, sample.y, weights, remedy)
-        for finding in leaks:
-            if column.name in accepted and finding.severity == Severity.STOP:
-                finding = replace(
-                    finding, code="accepted-giveaway", remedy="It is kept, as data.accept asks."
-                )
-            findings.append(finding)
-        findings += [
-            *_name(column),
-            *_heavy_missingness(column),
-            *impossible_zeros(column, values, sample.groups),
-        ]
-    stopped = {finding.columns for finding in findings if finding.severity == Severity.STOP}
-    findings += [finding for finding in sites(cohort) if finding.columns not in stopped] if enough else []
-    return gravest_first(findings)
+        for leak in leaks:
+            if column.name in accepted and leak.severity == Severity.STOP:
+                leak = replace(leak, code="accepted-giveaway", remedy="It is kept, as data.accept asks.")
+            yield leak
 
 
 def _known_afterwards(column: Column, values: Array, y: Array, remedy: str) -> Iterator[Finding]:

@@ -10,7 +10,7 @@ import yaml
 from diarisk.data.cells import tidy
 from diarisk.errors import unknown
 
-_YAML_LITERAL = re.compile(r"yes|no|on|off|true|false|[0-9][0-9_.:]*", re.IGNORECASE)
+_YAML_LITERAL = re.compile(r"yes|no|on|off|true|false|[0-9]([0-9_.:]*[0-9])?", re.IGNORECASE)
 _MOST_COMMAS = 12
 
 

@@ -70,7 +70,7 @@ def _apart(ordered: Array, long_tailed: bool) -> Array:
     A positive measurement is judged by ratio. Far is fourfold, as it is in scoring, and more in a column
     that is itself widely spread.
     """
-    if len(ordered) < 30 or len(np.unique(ordered)) < 10:
+    if len(ordered) < 30 or len(np.unique(ordered)) < 5:
         return np.empty(0)
     falling = ordered[::-1]
     if np.mean(ordered < 0) > _MOST_SLIPS and ordered[0] not in _SENTINELS:

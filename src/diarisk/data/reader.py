@@ -1,6 +1,5 @@
 """The one reader of users' tables."""
 
-import codecs
 import csv
 import lzma
 import zipfile
@@ -40,7 +39,7 @@ _UNSUPPORTED = {
 }
 _DAMAGED = (
     *(OSError, EOFError, ValueError, KeyError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, csv.Error),
-    *(ParseError, CalamineError, pyreadstat.ReadstatError, pyreadstat.PyreadstatError),
+    *(NotImplementedError, ParseError, CalamineError, pyreadstat.ReadstatError, pyreadstat.PyreadstatError),
 )
 _NAME_THE_ENCODING = "Name its encoding with data.encoding or --encoding, such as cp1252, gbk or utf-16-le"
 
@@ -70,7 +69,7 @@ def read_as_typed(path: Path, sheet: str | None = None, encoding: str | None = N
     if not path.is_file():
         raise DiariskError(f"There is no file {path}. Check the path.")
     try:
-        codecs.lookup(encoding or "utf-8")
+        "a".encode(encoding or "utf-8")
     except LookupError:
         raise DiariskError(f"There is no encoding {encoding!r}. {_NAME_THE_ENCODING}.") from None
     try:

@@ -74,5 +74,5 @@ def _variance_between(codes: Array, y: Array, ordered: bool) -> float:
         fits = [isotonic_regression(shares, weights=sizes, increasing=rising).x for rising in (True, False)]
         expected = min(fits, key=lambda fit: float(sizes @ (shares - fit) ** 2))
     chi_square, freedom = sizes @ (shares - expected) ** 2 / variance, len(sizes) - 1
-    share = (chi_square - freedom) / len(y) * (3 if ordered else 1)
+    share = (chi_square - freedom) / len(y)
     return float(share) if chdtrc(freedom, chi_square) < 1e-4 else 0.0

@@ -30,9 +30,10 @@ def survey_design(table: pd.DataFrame, kinds: Mapping[str, Kind]) -> list[str]:
     strata = [
         name
         for name, text in spoken.items()
-        if _STRATUM.search(text) and (units or table[name].nunique() >= 10)
+        if _STRATUM.search(text) and (units or weights or table[name].nunique() >= 10)
     ]
-    return [name for name in kinds if name in (*weights, *units, *strata)]
+    clusters = [name for name, text in spoken.items() if text == "cluster" and (weights or strata)]
+    return [name for name in kinds if name in (*weights, *units, *strata, *clusters)]
 
 
 def _is_weight(name: str, cells: pd.Series) -> bool:

@@ -8,7 +8,7 @@ from scipy.special import expit
 
 from diarisk.config.settings import ExplainSettings
 from diarisk.data.column import Column
-from diarisk.data.names import heading
+from diarisk.data.names import heading, rejoined
 from diarisk.data.sample import Array
 from diarisk.explain.dependence import Dependence, dependence
 from diarisk.explain.lime import Lime, lime
@@ -63,12 +63,9 @@ def overview(
     # An experiment may name columns that this cohort lacks; the leading predictors then stand in.
     at = {heading(column.name): j for j, column in enumerate(columns)}
     leading = whole.ranking[:_SHOWN].tolist()
-    singles = [at[key] for key in map(heading, settings.dependence) if key in at]
-    singles = (
-        singles
-        if 0 < len(singles) == len(settings.dependence)
-        else list(dict.fromkeys(singles + leading))[:_SHOWN]
-    )
+    asked = list(rejoined(settings.dependence, lambda name: heading(name) in at))
+    singles = [at[key] for key in map(heading, asked) if key in at]
+    singles = singles if 0 < len(singles) == len(asked) else list(dict.fromkeys(singles + leading))[:_SHOWN]
     pairs = [
         [at[heading(name)] for name in pair] for pair in settings.pairs if set(map(heading, pair)) <= set(at)
     ]
