@@ -13,6 +13,8 @@ SECTIONS = {
     "parts": "parts",
     "scale": "commands",
     "verbs": "commands",
+    "alarms": "audit",
+    "detection": "audit",
     "pitfalls": "pitfalls",
 }
 HERE = Path(__file__).parent

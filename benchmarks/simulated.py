@@ -127,6 +127,10 @@ def near_copies(rows, rng):
     return visits(rows, rng).drop(columns="patient")
 
 
+def looser_near_copies(rows, rng):
+    return visits(rows, rng, change=0.3).drop(columns="patient")
+
+
 def odd_id(rows, rng):
     """Visits that differ a good deal, under an id that is named like nothing."""
     table = visits(rows, rng, change=0.5, each=3)
@@ -181,6 +185,7 @@ def two_units(rows, rng):
 # Each fault, with the finding that it should raise.
 FAULTS = {
     near_copies: "near-copies",
+    looser_near_copies: "near-copies",
     odd_id: "undeclared-patient-id",
     copies_behind_a_number: "repeated-rows",
     follow_up: "known-only-afterwards",
