@@ -13,7 +13,7 @@ from diarisk.data.column import Column
 from diarisk.data.findings import Finding, Severity, gravest_first
 from diarisk.data.follow_up import CLEAR, POSSIBLE, evidence_of_follow_up, names_follow_up, names_own_death
 from diarisk.data.giveaways import giveaways
-from diarisk.data.names import find_all, list_setting, words
+from diarisk.data.names import find_all, list_setting, phrase
 from diarisk.data.odd_values import impossible_zeros
 from diarisk.data.sample import Array
 from diarisk.data.sites import sites
@@ -104,7 +104,7 @@ def _unequal_follow_up(cohort: Cohort) -> Iterator[Finding]:
 
 
 def _name(column: Column) -> Iterator[Finding]:
-    if _AFTER_DIAGNOSIS.search(" ".join(words(column.name))):
+    if _AFTER_DIAGNOSIS.search(phrase(column.name)):
         message = f"The name {column.name} suggests something that defines or follows a diagnosis."
         yield Finding(
             "suspicious-name", (column.name,), message, "If it does, list it in data.defines_outcome."

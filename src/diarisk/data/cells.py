@@ -148,11 +148,15 @@ def is_code(cell: object, codes: Collection[str]) -> bool:
     return key(cell) in codes or (isinstance(cell, Labelled) and key(cell.code) in codes)
 
 
-def has_code(cells: pd.Series, codes: Collection[str]) -> Array:
-    """Which cells hold one of the codes, each given as its `key`, however the cell spells it."""
+def has_code(cells: pd.Series, codes: Collection[str], values: Array | None = None) -> Array:
+    """Which cells hold one of the codes, each given as its `key`, however the cell spells it.
+
+    `values` are the cells' `numbers`, if they have been read already.
+    """
     found = np.zeros(len(cells), dtype=bool)
     for code in filter(is_number, codes):
-        found |= numbers(cells) == float(code)
+        values = numbers(cells) if values is None else values
+        found |= values == float(code)
     if codes and cells.dtype.kind == "O":
         found |= each(cells, lambda cell: is_code(cell, codes), False)
     return found

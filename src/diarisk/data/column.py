@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from diarisk.data import cells as cell
+from diarisk.data.names import list_setting
 from diarisk.data.sample import Array, Feature
 from diarisk.errors import DiariskError
 
@@ -61,7 +62,7 @@ class Column:
             return _code_book(self.levels, self.missing_codes, self.rare).read(cells)
         values = cell.years(cells) if self.is_date else cell.numbers(cells)
         if self.missing_codes:
-            values[cell.has_code(cells, self.missing_codes)] = np.nan
+            values[cell.has_code(cells, self.missing_codes, None if self.is_date else values)] = np.nan
         return values
 
     def with_levels(self, cells: pd.Series) -> Self:
@@ -84,7 +85,7 @@ class Column:
         if len(spellings) > MAX_LEVELS:
             raise DiariskError(
                 f"{self.name} has {len(spellings):,} categories, and the limit is {MAX_LEVELS}. "
-                f"Merge some, or leave it out with data.drop=[{self.name}]."
+                f"Merge some, or leave it out with {list_setting('data.drop', [self.name])}."
             )
         order = sorted(spellings, key=lambda key: (float(key) if cell.is_number(key) else np.inf, key))
         return replace(self, levels=tuple(spellings[key].most_common(1)[0][0] for key in order))

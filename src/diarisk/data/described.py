@@ -45,11 +45,6 @@ class Described:
             self.names[kept], self.values[:, kept], self.prints[:, kept], self.ranks.columns(kept)
         )
 
-    def rows(self, kept: Array) -> Self:
-        if kept.all():
-            return self
-        return type(self)(self.names, self.values[kept], self.prints[kept], self.ranks.rows(kept))
-
     @cached_property
     def row_prints(self) -> Array:
         return np.asarray(self.prints.sum(axis=1))

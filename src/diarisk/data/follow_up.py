@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import expit
 
 from diarisk.data.column import Column
-from diarisk.data.names import words
+from diarisk.data.names import phrase, words
 from diarisk.data.sample import Array
 
 _TIME = r"time|zeit|tiempo|tempo|temps|tijd|tid|время|时间|時間"
@@ -44,12 +44,12 @@ def names_a_duration(name: str) -> bool:
 
 
 def names_follow_up(name: str) -> bool:
-    text = " ".join(words(name))
+    text = phrase(name)
     return bool(_FOLLOW_UP.search(text) and not _BEFOREHAND.search(text))
 
 
 def names_own_death(name: str) -> bool:
-    text = " ".join(words(name))
+    text = phrase(name)
     return bool(_DEATH.search(text) and not _SOMEONE_ELSE.search(text))
 
 

@@ -54,37 +54,32 @@ def has_repeats(ids: Array) -> bool:
 def identify(
     table: pd.DataFrame, kinds: Mapping[str, Kind], described: Described, y: Array, declared: str | None
 ) -> Identity:
+    spelt = {
+        name: patient_ids(table[name]) for name, kind in kinds.items() if kind in (Kind.IDENTIFIER, Kind.TEXT)
+    }
+    columns = list(_columns(described))
     # The columns that could be ids, each as a number for every row.
-    codings = {
-        name: _codes(patient_ids(table[name]))
-        for name, kind in kinds.items()
-        if kind in (Kind.IDENTIFIER, Kind.TEXT)
-    } | dict(_codings(described, kinds))
+    codings = {name: _codes(ids) for name, ids in spelt.items()} | dict(_codings(columns, kinds))
     recurring = {name: codes for name, codes in codings.items() if _recurs(codes)}
     alike = [name for name, codes in recurring.items() if are_alike(codes, name, described, y)]
     column = declared or _likeliest_id(codings, alike, kinds)
-    ids = patient_ids(table[column]) if column else None
+    ids = None if column is None else spelt[column] if column in spelt else patient_ids(table[column])
     patients = np.full(len(y), -1) if ids is None else _codes(ids)
     visits = ids is not None and has_repeats(ids)
-    personal = [
-        name
-        for name, codes in recurring.items()
-        if _one_to_one(codes, patients) or (name in alike and _constant_within(codes, patients))
-    ]
+    synonyms = [name for name, codes in recurring.items() if _one_to_one(codes, patients)]
+    # Such as a patient's number, where the id is that of an admission.
+    wider = [name for name in alike if name not in synonyms and _constant_within(codings[name], patients)]
+    personal = [*synonyms, *wider]
     identifiers = [name for name in personal if kinds[name] in (Kind.NUMBER, Kind.CATEGORY)]
     identifiers += _hiding_copies(described.without(identifiers), kinds)
-    links = [
-        sharing(patients),
-        *(
-            sharing(codings[name])
-            for name in personal
-            if name in alike and not _one_to_one(codings[name], patients)
-        ),
-    ]
+    links = [sharing(patients), *(sharing(codings[name]) for name in wider)]
     fixed = {
         name: sharing(codes)
-        for name, codes in (() if visits else _fine_measurements(described, kinds))
-        if are_alike(codes, name, described, y, measured=True)
+        for name, distinct, codes in columns
+        if not visits
+        and kinds[name] == Kind.NUMBER
+        and is_sparse(distinct)
+        and are_alike(codes, name, described, y, measured=True)
     }
 
     findings = []
@@ -169,9 +164,11 @@ def _columns(described: Described) -> Iterator[tuple[str, Array, Array]]:
             yield described.names[j], distinct, codes
 
 
-def _codings(described: Described, kinds: Mapping[str, Kind]) -> Iterator[tuple[str, Array]]:
+def _codings(
+    columns: list[tuple[str, Array, Array]], kinds: Mapping[str, Kind]
+) -> Iterator[tuple[str, Array]]:
     """The columns that could be ids: words, or whole numbers that are spread like no measurement."""
-    for name, distinct, codes in _columns(described):
+    for name, distinct, codes in columns:
         if kinds[name] == Kind.CATEGORY:
             yield name, codes
         elif names_follow_up(name) or names_a_measurement(name):
@@ -180,12 +177,6 @@ def _codings(described: Described, kinds: Mapping[str, Kind]) -> Iterator[tuple[
             counting = len(whole) > np.ptp(whole)
             if counting or len(whole) >= 100 or is_sparse(whole):
                 yield name, codes
-
-
-def _fine_measurements(described: Described, kinds: Mapping[str, Kind]) -> Iterator[tuple[str, Array]]:
-    for name, distinct, codes in _columns(described):
-        if kinds[name] == Kind.NUMBER and is_sparse(distinct):
-            yield name, codes
 
 
 def _hiding_copies(described: Described, kinds: Mapping[str, Kind]) -> list[str]:

@@ -26,6 +26,11 @@ def words(name: str) -> list[str]:
     return re.findall(r"[^\W_]+", unicodedata.normalize("NFC", re.sub("[\u0300-\u036f]", "", spaced)))
 
 
+def phrase(name: str) -> str:
+    """The `words` of a name with a space between each, for a pattern to search."""
+    return " ".join(words(name))
+
+
 def find(name: str, columns: Iterable[str], setting: str) -> str:
     """The column that a setting names, in any letter case."""
     return find_all([name], columns, setting)[0]

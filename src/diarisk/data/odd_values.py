@@ -8,7 +8,7 @@ import numpy as np
 from diarisk.data.column import Column
 from diarisk.data.findings import Finding
 from diarisk.data.follow_up import names_a_duration
-from diarisk.data.names import column_setting, words
+from diarisk.data.names import column_setting, phrase, words
 from diarisk.data.sample import Array
 from diarisk.data.shapes import is_bell_shaped
 from diarisk.errors import counted, listing
@@ -40,7 +40,7 @@ def set_aside(column: Column, values: Array) -> list[Finding]:
     if column.levels or column.is_date:
         return findings
     present = np.sort(values[~np.isnan(values)])
-    long_tailed = _LONG_TAILED.search(" ".join(words(column.name))) is not None
+    long_tailed = _LONG_TAILED.search(phrase(column.name)) is not None
     apart = np.empty(0) if column.declared else _apart(present, long_tailed)
     codes = _sentinels(present)
     for code in codes:

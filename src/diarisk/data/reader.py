@@ -103,19 +103,22 @@ def _read(path: Path, sheet: str | None, encoding: str | None) -> Source:
         found = read_sheet(content, suffix, sheet)
         table, passed = under_header(found.cells)
         return Source(table, [*_passed_over(passed), *_hidden(found, table)])
-    decoded = None if encoding else UnicodeDammit(content, user_encodings=["utf-8", "cp1252"])
-    text = decoded.unicode_markup or "" if decoded else content.decode(str(encoding))
+    text, assumed = _decoded(content, encoding)
     if "\0" in text:
         raise DiariskError(f"it is not text in UTF-8, UTF-16 or Windows-1252. {_NAME_THE_ENCODING}")
     table, passed = under_header(delimited.grid(text))
-    return Source(table, [*_passed_over(passed), *_assumed(decoded.original_encoding if decoded else None)])
+    return Source(table, [*_passed_over(passed), *assumed])
 
 
-def _assumed(encoding: str | None) -> list[Finding]:
-    if encoding is None or encoding.startswith("utf"):
-        return []
-    message = f"The file is not UTF-8, and was read as {encoding}. data.encoding or --encoding names another."
-    return [Finding("assumed-encoding", (), message, "None is needed, unless its letters look wrong.")]
+def _decoded(content: bytes, encoding: str | None) -> tuple[str, list[Finding]]:
+    if encoding:
+        return content.decode(encoding), []
+    decoded = UnicodeDammit(content, user_encodings=["utf-8", "cp1252"])
+    text, used = decoded.unicode_markup or "", decoded.original_encoding or "utf-8"
+    if used.startswith("utf"):
+        return text, []
+    message = f"The file is not UTF-8, and was read as {used}. data.encoding or --encoding names another."
+    return text, [Finding("assumed-encoding", (), message, "None is needed, unless its letters look wrong.")]
 
 
 def _passed_over(parts: list[str]) -> list[Finding]:

@@ -12,7 +12,7 @@ from diarisk.data.cells import key, tidy
 from diarisk.data.column import Column
 from diarisk.data.findings import Finding
 from diarisk.data.kinds import Kind, kind_of
-from diarisk.data.names import find, find_all
+from diarisk.data.names import column_setting, find, find_all
 from diarisk.data.sample import Array
 from diarisk.data.survey import survey_design
 from diarisk.errors import DiariskError, listing
@@ -132,8 +132,8 @@ def read_strictly(column: Column, cells: pd.Series) -> Array:
             "Write dates as 2024-01-31."
             if column.is_date
             else "Replace each with a plain number (no unit, no <, no comma that could mark thousands), or "
-            f"declare it missing with data.missing_codes.{column.name}=[...]. If the column is a category, "
-            "list it in data.categorical."
+            f"declare it missing with {column_setting('data.missing_codes', column.name, '...')}. If the "
+            "column is a category, list it in data.categorical."
         )
         raise DiariskError(
             f"{column.name} holds {'dates' if column.is_date else 'numbers'}, but {examples} cannot be read "

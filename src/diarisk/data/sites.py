@@ -10,7 +10,7 @@ from scipy.special import chdtrc
 from diarisk.data.cells import NO, YES, each, is_number, key
 from diarisk.data.cohort import Cohort
 from diarisk.data.findings import Finding
-from diarisk.data.names import words
+from diarisk.data.names import phrase
 from diarisk.data.sample import Array
 
 SITE_FINDING = "site-holds-the-cases"
@@ -29,7 +29,7 @@ def sites(cohort: Cohort) -> Iterator[Finding]:
     chosen = cohort.sample.one_row_each
     y, columns = cohort.sample.y[chosen], {column.name: column for column in cohort.schema.columns}
     for name in cohort.table.columns.drop(cohort.schema.outcome.name):
-        named = _SITE.search(" ".join(words(name))) is not None
+        named = _SITE.search(phrase(name)) is not None
         if name in columns:
             values = cohort.sample.values[chosen, cohort.schema.names.index(name)]
             levels = columns[name].levels

@@ -8,7 +8,7 @@ import pandas as pd
 
 from diarisk.data.cells import numbers
 from diarisk.data.kinds import Kind
-from diarisk.data.names import words
+from diarisk.data.names import phrase
 
 _UNIT = re.compile(r"psu\b|\b(upm|upa|conglomerado|grappe|klumpen)\b|sampling unit|\bsecu\b")
 _STRATUM = re.compile(r"strat(a|um|e)\b|\b(sdmvstra|ststr|varstr|strat|estrato|est dis|schicht)\b")
@@ -23,7 +23,7 @@ _BODY = re.compile(r"\b(body|birth|gain\w*|loss|lost|change|excess|kg|lbs?|g|gra
 
 def survey_design(table: pd.DataFrame, kinds: Mapping[str, Kind]) -> list[str]:
     """The columns that are named for a part of the design, and behave like it."""
-    spoken = {name: " ".join(words(name)) for name in kinds}
+    spoken = {name: phrase(name) for name in kinds}
     weights = [name for name, text in spoken.items() if _is_weight(text, table[name])]
     units = [name for name, text in spoken.items() if _UNIT.search(text)]
     # A few strata on their own are more likely social classes or grades of risk.

@@ -21,11 +21,10 @@ def check_format(path: Path) -> None:
 
 def write_table(table: pd.DataFrame, path: Path) -> None:
     check_format(path)
-    table = _with_labels_as_text(table)
     with replacing(path) as draft:
         match path.suffix.lower():
             case ".xlsx":
-                _write_workbook(table, draft)
+                _write_workbook(_with_labels_as_text(table), draft)
             case ".parquet":
                 mixed = [name for name in table if table[name].dtype.kind == "O"]
                 table.astype(dict.fromkeys(mixed, str)).to_parquet(draft, index=False)

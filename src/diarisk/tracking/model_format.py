@@ -104,8 +104,11 @@ def _read(payload: Path) -> Predictor:
             )
         content = (payload / "model.skops").read_bytes()
         # The card of a model from 0.1.0 has no checksum of its own.
-        card_hash = stored.get("card_sha256") or _hash_of(stored["card"])
-        if sha256(content).hexdigest() != stored["sha256"] or card_hash != _hash_of(stored["card"]):
+        card_hash = _hash_of(stored["card"])
+        if (
+            sha256(content).hexdigest() != stored["sha256"]
+            or stored.get("card_sha256", card_hash) != card_hash
+        ):
             raise ValueError("its checksum does not match")
         trusted = [*ALLOWED, *read_file("trust", TrustSettings).types]
         if strange := sorted(set(skops.io.get_untrusted_types(data=content)) - set(trusted)):

@@ -56,10 +56,8 @@ def predict(
         if out.exists() and file.exists() and out.samefile(file):
             raise DiariskError(f"{out} is the input, which is never overwritten. Give --out another name.")
     source, predictor = read_as_typed(file, sheet, encoding), load(model)
-    predictors = set(map(heading, predictor.schema.names))
-    if (
-        set(map(heading, source.table.columns)) - predictors
-    ):  # else a row's place is all that says whose it is
+    other_columns = set(map(heading, source.table.columns)) - set(map(heading, predictor.schema.names))
+    if other_columns:  # with none, a row's place is all that says whose it is
         source = source.without_empty_rows()
     table = with_file_marks(source.table)
     if out and not replace:
