@@ -1,7 +1,24 @@
-"""A class that is not on the package's allow-list."""
+"""Classes that are not the package's."""
 
+from dataclasses import dataclass
+
+import numpy as np
 from sklearn.naive_bayes import GaussianNB
+
+from diarisk.models.base import Model
 
 
 class Own(GaussianNB):
     pass
+
+
+@dataclass(eq=False, repr=False)
+class MeanDifference(Model):
+    """A learner that keeps what it learns to itself."""
+
+    def learn(self, sample):
+        others, cases = (np.nanmean(sample.values[sample.y == label], axis=0) for label in (0, 1))
+        self.middle_, self.slopes_ = (others + cases) / 2, (cases - others) / np.nanvar(sample.values, axis=0)
+
+    def log_odds(self, values):
+        return np.nan_to_num(values - self.middle_) @ self.slopes_

@@ -1,7 +1,6 @@
 import json
 import shutil
 import sys
-from dataclasses import replace
 from fractions import Fraction
 from hashlib import sha256
 from pathlib import Path
@@ -11,44 +10,11 @@ import numpy as np
 import pandas as pd
 import pytest
 import skops.io
-from helpers import QUICK, ROOT, clinic, cohort_of, command
+from helpers import QUICK, ROOT, clinic, command
 
 import diarisk
-from diarisk.data.cells import digest
-from diarisk.data.identifiers import patient_ids
-from diarisk.evaluation.evidence import Evidence
 
 STORED = ROOT / "tests/fixtures/format_1"
-
-
-@pytest.mark.parametrize("name", ["ensemble", "everything"])
-def test_models_of_format_1_still_give_their_risks(name):
-    """Never make these files again: they stand for the models that users have stored."""
-    model, expected = diarisk.load(STORED / name), pd.read_csv(STORED / "expected.csv")
-    np.testing.assert_allclose(model.predict(expected).risk, expected[name], rtol=0, atol=1e-9)
-    assert np.isfinite(model.explain(expected.head(2)).values).all()
-    assert all(
-        kind.startswith("diarisk.")
-        for kind in skops.io.get_untrusted_types(file=STORED / name / "data/diarisk/model.skops")
-    )
-
-
-def test_runs_of_format_1_still_recognise_their_rows():
-    schema, evidence = diarisk.load(STORED / "ensemble").schema, Evidence.load(STORED / "evidence.npz")
-    expected = pd.read_csv(STORED / "expected.csv")
-    assert (
-        evidence.rows_seen(schema, schema.conform(expected).values).rows.tolist()
-        == expected.trained_on.tolist()
-    )
-    assert len(evidence.candidates[0]) == 150
-
-
-def test_ids_are_recognised_as_written_and_as_format_1_hashed_them():
-    evidence = Evidence.of(cohort_of(clinic().assign(patient=range(12000, 12300)), id="patient"), [])
-    ids = patient_ids(pd.Series(["12E3", "12000", "012001", "12 002", "9.10"]))
-    assert evidence.ids_seen(ids).tolist() == [False, True, True, True, False]
-    stored = np.array([digest(text, evidence.salt) for text in ("12000", "12002", "9.1")], dtype=np.uint64)
-    assert replace(evidence, id_prints=stored).ids_seen(ids).tolist() == [True, True, False, True, True]
 
 
 def test_mlflow_loads_it_and_its_signature_takes_missing_whole_numbers(no_figures):

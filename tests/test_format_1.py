@@ -1,0 +1,106 @@
+"""What the first release stored. Never make these fixtures again: they stand for users' own files."""
+
+import shutil
+import subprocess
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import QUICK, ROOT, clinic, cohort_of, command, results, shell, succeed
+
+import diarisk
+from diarisk.data.cells import digest
+from diarisk.data.identifiers import patient_ids
+from diarisk.evaluation.evidence import Evidence
+
+STORED = ROOT / "tests/fixtures/format_1"
+EXPECTED = dict.fromkeys(("ensemble", "everything"), "expected.csv")
+EXPECTED |= dict.fromkeys(("cascade", "scikit", "own"), "more_expected.csv")
+COHORT = ["data.path=clinic.csv", "data.target=dm", "data.id=patient", *QUICK]
+
+
+@pytest.mark.parametrize("name", EXPECTED)
+def test_models_give_their_risks(name):
+    if name == "own":
+        Path("conf").mkdir()
+        Path("conf/trust.yaml").write_text("types: [own_learner.MeanDifference]")
+    model, expected = diarisk.load(STORED / name), pd.read_csv(STORED / EXPECTED[name])
+    np.testing.assert_allclose(model.predict(expected).risk, expected[name], rtol=0, atol=1e-9)
+    assert np.isfinite(model.explain(expected.head(2)).values).all()
+
+
+def test_runs_recognise_their_rows():
+    schema, evidence = diarisk.load(STORED / "ensemble").schema, Evidence.load(STORED / "evidence.npz")
+    expected = pd.read_csv(STORED / "expected.csv")
+    assert (
+        evidence.rows_seen(schema, schema.conform(expected).values).rows.tolist()
+        == expected.trained_on.tolist()
+    )
+    assert len(evidence.candidates[0]) == 150
+
+
+def test_ids_are_recognised_as_written_and_as_format_1_hashed_them():
+    evidence = Evidence.of(cohort_of(clinic().assign(patient=range(12000, 12300)), id="patient"), [])
+    ids = patient_ids(pd.Series(["12E3", "12000", "012001", "12 002", "9.10"]))
+    assert evidence.ids_seen(ids).tolist() == [False, True, True, True, False]
+    stored = np.array([digest(text, evidence.salt) for text in ("12000", "12002", "9.1")], dtype=np.uint64)
+    assert replace(evidence, id_prints=stored).ids_seen(ids).tolist() == [True, True, False, True, True]
+
+
+@pytest.fixture
+def released_workspace():
+    """clinic/1 was the champion, clinic/2 is, and clinic/3 won a sweep of four trials."""
+    shutil.unpack_archive(STORED / "workspace.tar.xz", filter="data")
+
+
+@pytest.mark.usefixtures("released_workspace")
+def test_a_workspace_is_scored_validated_compared_and_rolled_back():
+    for version in ("clinic/1", "clinic/2", "clinic/3"):
+        succeed("predict", version, "expected.csv", "--explain", "--out", "out.csv", "--replace")
+        scored = pd.read_csv("out.csv")
+        np.testing.assert_allclose(scored.risk, scored[version], rtol=0, atol=1e-9)
+    succeed("validate", "clinic", "clinic.csv", "--out", "again")
+    assert results("again")["seen_in_training"] == 400
+    assert "Minus clinic/" in succeed("compare", "clinic/1", "clinic/2", "clinic/3").out
+    assert "clinic/1 is the champion again, in place of clinic/2" in succeed("rollback", "clinic").out
+    assert "Log loss over the champion" in command("promote", "clinic/3").out
+
+
+@pytest.mark.usefixtures("released_workspace", "no_figures")
+def test_a_saved_config_trains_the_same_model_which_pairs_with_the_old():
+    succeed("train", "experiment=first/config.yaml", "compute.workers=1")
+    expected = pd.read_csv("expected.csv")
+    np.testing.assert_allclose(
+        diarisk.load("clinic/4").predict(expected).risk, expected["clinic/1"], atol=1e-6
+    )
+    assert "Minus clinic/" in succeed("compare", "clinic/1", "clinic/4").out
+
+
+@pytest.mark.usefixtures("released_workspace", "no_figures")
+def test_a_sweep_goes_on():
+    assert "registered clinic/3" in succeed("train", "-m", "sweep=logistic", "sweep.trials=4", *COHORT).out
+    succeed("train", "-m", "sweep=logistic", "sweep.trials=6", *COHORT)
+    assert "Minus clinic/" in succeed("compare", "clinic/3", "clinic/4").out
+    assert len(list(Path("mlruns").rglob("evidence.npz"))) == 6 + 4  # trials and studies
+
+
+@pytest.mark.parametrize(
+    ("change", "refused"),
+    [
+        (lambda file: file.write_text("2"), True),
+        (Path.unlink, True),
+        (lambda file: file.with_name("b").touch(), False),
+    ],
+)
+def test_ci_refuses_a_change_to_a_released_fixture(change, refused):
+    shutil.copytree(ROOT / ".ci", ".ci")
+    (file := Path("tests/fixtures/format_1/a")).parent.mkdir(parents=True)
+    file.write_text("1")
+    shell("git", "init")
+    for step in (lambda file: None, change):
+        step(file)
+        shell("git", "add", ".")
+        shell("git", "-c", "user.name=test", "-c", "user.email=test@localhost", "commit", "-m", "step")
+    assert subprocess.run([".ci/released-fixtures"], capture_output=True).returncode == refused
