@@ -6,8 +6,8 @@ from joblib import Parallel, delayed
 
 from benchmarks.simulated import CLEAN, FAULTS
 from diarisk.config.settings import DataSettings
-from diarisk.data.audit import audit
-from diarisk.data.cohort import build_cohort
+from diarisk.data.audit.audit import audit
+from diarisk.data.cohort.cohort import build_cohort
 
 COHORTS = {100: 100, 300: 100, 1000: 100, 10_000: 20, 100_000: 5}  # by rows
 # True of these cohorts, and so no false alarm.

@@ -10,7 +10,7 @@ from sklearn.metrics import roc_auc_score
 from benchmarks.tables import cohort
 from diarisk.config.compose import compose
 from diarisk.config.settings import DataSettings, ValidationSettings
-from diarisk.data.cohort import build_cohort
+from diarisk.data.cohort.cohort import build_cohort
 from diarisk.evaluation.bootstrap import estimate, point_values
 from diarisk.evaluation.validation import plan, validate
 from diarisk.models.balance import Smote

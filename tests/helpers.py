@@ -19,8 +19,8 @@ import pytest
 
 from diarisk import cli
 from diarisk.config.settings import DataSettings
-from diarisk.data.audit import audit
-from diarisk.data.cohort import build_cohort
+from diarisk.data.audit.audit import audit
+from diarisk.data.cohort.cohort import build_cohort
 
 ROOT = Path(__file__).parents[1]
 PUBLIC = ROOT.parent / "shared/data"

@@ -7,7 +7,7 @@ import pytest
 from helpers import CASES, ROOT, clinic, cohort_of, command, findings_of, on_file, results, succeed
 
 from benchmarks import simulated
-from diarisk.data.audit import audit, riley
+from diarisk.data.audit.audit import audit, riley
 from diarisk.data.findings import SEVERITIES
 
 TABLE = clinic(1500)

@@ -12,7 +12,7 @@ from helpers import QUICK, ROOT, clinic, cohort_of, command, results, shell, suc
 
 import diarisk
 from diarisk.data.cells import digest
-from diarisk.data.identifiers import patient_ids
+from diarisk.data.cohort.identifiers import patient_ids
 from diarisk.evaluation.evidence import Evidence
 
 STORED = ROOT / "tests/fixtures/format_1"

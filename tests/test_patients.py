@@ -10,7 +10,7 @@ from helpers import CASES, QUICK, clinic, cohort_of, command, findings_of, on_fi
 
 import diarisk
 from benchmarks import simulated
-from diarisk.data.reader import read_table
+from diarisk.data.reading.reader import read_table
 from diarisk.report.pages import page
 
 

@@ -8,7 +8,7 @@ from helpers import PIMA, PUBLIC, QUICK, cohort_of, command, findings_of, needs_
 
 import diarisk
 from diarisk.config.compose import compose
-from diarisk.data.reader import read_table
+from diarisk.data.reading.reader import read_table
 from diarisk.evaluation.evidence import Evidence
 from diarisk.workflows.audit import audited
 

@@ -12,9 +12,9 @@ import pytest
 from helpers import CASES, PUBLIC, clinic, cohort_of, command, needs_public_data, on_file, results, succeed
 
 from diarisk import DiariskError
-from diarisk.data import limits, reader
 from diarisk.data.cells import numbers
-from diarisk.data.writer import write_table
+from diarisk.data.reading import limits, reader
+from diarisk.data.reading.writer import write_table
 
 
 def read_table(path, sheet=None, encoding=None):

@@ -139,7 +139,7 @@ def rollback(given: Namespace) -> None:
 def predict(given: Namespace) -> None:
     from diarisk import progress
     from diarisk.cli import printing
-    from diarisk.data.writer import write_delimited
+    from diarisk.data.reading.writer import write_delimited
     from diarisk.workflows.predict import predict
 
     with progress.shown():

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from diarisk.data.links import linked, sharing
+from diarisk.data.cohort.links import linked, sharing
 from diarisk.evaluation.bootstrap import Draws, Metrics, bootstrap
 from diarisk.evaluation.predictions import Predictions
 from diarisk.evaluation.significance import delong_test, mcnemar

@@ -9,10 +9,10 @@ from typing import Self
 import numpy as np
 
 from diarisk.data.cells import digest, key
-from diarisk.data.cohort import Cohort
-from diarisk.data.identifiers import has_repeats
+from diarisk.data.cohort.cohort import Cohort
+from diarisk.data.cohort.identifiers import has_repeats
+from diarisk.data.cohort.repeats import Matches, cell_prints, seen_before
 from diarisk.data.names import heading
-from diarisk.data.repeats import Matches, cell_prints, seen_before
 from diarisk.data.sample import Array
 from diarisk.data.schema import Schema
 from diarisk.evaluation.predictions import Predictions

@@ -8,19 +8,19 @@ import numpy as np
 import pandas as pd
 
 from diarisk.config.settings import DataSettings
-from diarisk.data.audit import FEWEST_PER_CLASS
-from diarisk.data.cohort import content_hash
+from diarisk.data.audit.audit import FEWEST_PER_CLASS
+from diarisk.data.cohort.cohort import content_hash
+from diarisk.data.cohort.conditions import rows_meeting
+from diarisk.data.cohort.described import Described
+from diarisk.data.cohort.flow import Exclusion, Flow
+from diarisk.data.cohort.identifiers import identify
+from diarisk.data.cohort.patients import Patients, find_patients
+from diarisk.data.cohort.repeats import cell_prints
+from diarisk.data.cohort.roles import describing, kinds_of, missing_codes
 from diarisk.data.column import Column
-from diarisk.data.conditions import rows_meeting
-from diarisk.data.described import Described
 from diarisk.data.findings import Finding
-from diarisk.data.flow import Exclusion, Flow
-from diarisk.data.identifiers import identify
 from diarisk.data.names import find, heading
 from diarisk.data.outcome import Outcome
-from diarisk.data.patients import Patients, find_patients
-from diarisk.data.repeats import cell_prints
-from diarisk.data.roles import describing, kinds_of, missing_codes
 from diarisk.data.sample import Array
 from diarisk.data.schema import Conformed, Schema
 from diarisk.errors import counted, listing

@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 
 from diarisk.config.settings import DataSettings
-from diarisk.data.audit import FEWEST_PER_CLASS
+from diarisk.data.audit.audit import FEWEST_PER_CLASS
 from diarisk.data.cells import numbers
+from diarisk.data.cohort.kinds import Kind, kind_of
+from diarisk.data.cohort.roles import missing_codes
 from diarisk.data.column import Column
-from diarisk.data.kinds import Kind, kind_of
 from diarisk.data.names import find_all, heading, words
-from diarisk.data.roles import missing_codes
 from diarisk.data.sample import Array
 from diarisk.errors import DiariskError
 from diarisk.evaluation.bootstrap import Metrics, estimate

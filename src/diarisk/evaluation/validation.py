@@ -7,7 +7,7 @@ from scipy.special import expit
 
 from diarisk import progress
 from diarisk.config.settings import ValidationSettings
-from diarisk.data.cohort import Cohort
+from diarisk.data.cohort.cohort import Cohort
 from diarisk.data.names import find
 from diarisk.data.sample import Array, Sample
 from diarisk.errors import DiariskError

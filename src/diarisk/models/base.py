@@ -12,11 +12,11 @@ from scipy.special import expit, logit
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
+from diarisk.data.cohort.kinds import Kind, kind_of
+from diarisk.data.cohort.roles import read_strictly
 from diarisk.data.column import Column
-from diarisk.data.kinds import Kind, kind_of
-from diarisk.data.layout import with_clean_names
 from diarisk.data.outcome import Outcome
-from diarisk.data.roles import read_strictly
+from diarisk.data.reading.layout import with_clean_names
 from diarisk.data.sample import Array, Sample
 from diarisk.data.schema import read_columns
 from diarisk.errors import DiariskError

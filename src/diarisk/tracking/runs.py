@@ -16,7 +16,7 @@ from typing import Any
 
 import psutil
 
-from diarisk.data.cohort import Cohort
+from diarisk.data.cohort.cohort import Cohort
 from diarisk.errors import DiariskError, redacted
 from diarisk.evaluation.bootstrap import Metrics
 from diarisk.evaluation.evidence import Evidence

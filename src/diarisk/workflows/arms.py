@@ -11,11 +11,11 @@ from scipy.special import expit
 from diarisk.config.compose import compose
 from diarisk.config.settings import Settings
 from diarisk.config.standalone import Arm
-from diarisk.data.cohort import Cohort
+from diarisk.data.cohort.cohort import Cohort
+from diarisk.data.cohort.repeats import cell_prints
 from diarisk.data.names import find
-from diarisk.data.repeats import cell_prints
+from diarisk.data.reading.sources import read_source
 from diarisk.data.sample import Array, Sample
-from diarisk.data.sources import read_source
 from diarisk.evaluation.bootstrap import estimate
 from diarisk.evaluation.comparison import compare
 from diarisk.evaluation.external import other_cohort

@@ -8,13 +8,13 @@ import pandas as pd
 
 from diarisk import progress
 from diarisk.config.settings import Settings
-from diarisk.data.audit import audit
-from diarisk.data.cohort import Cohort, build_cohort
+from diarisk.data.audit.audit import audit
+from diarisk.data.cohort.cohort import Cohort, build_cohort
 from diarisk.data.findings import Finding, Severity, gravest_first
-from diarisk.data.layout import with_clean_names
 from diarisk.data.names import find, find_all, list_setting
-from diarisk.data.reader import Source
-from diarisk.data.sources import dataset_name, read_source
+from diarisk.data.reading.layout import with_clean_names
+from diarisk.data.reading.reader import Source
+from diarisk.data.reading.sources import dataset_name, read_source
 from diarisk.errors import DiariskError
 from diarisk.files import write_json
 from diarisk.tracking.registry import model_name

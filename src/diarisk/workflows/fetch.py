@@ -8,8 +8,8 @@ import requests
 from diarisk import progress
 from diarisk.config.compose import read_file
 from diarisk.config.standalone import FetchSettings
-from diarisk.data.nhanes import FOLDERS, build_nhanes
-from diarisk.data.sources import FOLDER
+from diarisk.data.reading.nhanes import FOLDERS, build_nhanes
+from diarisk.data.reading.sources import FOLDER
 from diarisk.errors import DiariskError, redacted
 from diarisk.files import replacing, writable_folder
 

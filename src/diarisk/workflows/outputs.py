@@ -9,8 +9,8 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+from diarisk.data.cohort.flow import Exclusion
 from diarisk.data.findings import Finding
-from diarisk.data.flow import Exclusion
 from diarisk.evaluation.bootstrap import Metrics
 from diarisk.evaluation.evaluation import Evaluation
 from diarisk.files import replacing, writable_folder

@@ -9,7 +9,7 @@ import pandas as pd
 
 from diarisk.data.decimals import with_file_marks
 from diarisk.data.names import heading
-from diarisk.data.reader import read_as_typed
+from diarisk.data.reading.reader import read_as_typed
 from diarisk.data.schema import Schema, read_columns
 from diarisk.errors import DiariskError
 

@@ -13,8 +13,8 @@ from diarisk.config.settings import ComputeSettings
 from diarisk.data.decimals import with_file_marks
 from diarisk.data.findings import Finding
 from diarisk.data.names import heading
-from diarisk.data.reader import read_as_typed
-from diarisk.data.writer import check_format, write_table
+from diarisk.data.reading.reader import read_as_typed
+from diarisk.data.reading.writer import check_format, write_table
 from diarisk.errors import DiariskError
 from diarisk.explain.overview import example
 from diarisk.files import writable_folder

@@ -10,7 +10,7 @@ from typing import Any
 from diarisk import progress
 from diarisk.config.compose import compose, read_file
 from diarisk.config.standalone import Published, ReproduceSettings, Stage
-from diarisk.data.sources import NotFetchedError
+from diarisk.data.reading.sources import NotFetchedError
 from diarisk.errors import DiariskError, listing, unknown
 from diarisk.files import writable_folder, write_json, write_text
 from diarisk.report.pages import page

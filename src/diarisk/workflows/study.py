@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from diarisk import progress
 from diarisk.config.settings import Settings
+from diarisk.data.audit.sites import SITE_FINDING
 from diarisk.data.names import find
 from diarisk.data.sample import Array
-from diarisk.data.sites import SITE_FINDING
 from diarisk.evaluation.diagnostics import Diagnostic, diagnose
 from diarisk.evaluation.evaluation import Evaluation, evaluate
 from diarisk.evaluation.predictions import Predictions

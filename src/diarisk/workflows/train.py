@@ -15,7 +15,7 @@ from diarisk import progress
 from diarisk.config.compose import as_dict, as_yaml
 from diarisk.config.settings import Settings
 from diarisk.data.findings import Finding
-from diarisk.data.sources import dataset_name
+from diarisk.data.reading.sources import dataset_name
 from diarisk.evaluation.bootstrap import Metrics
 from diarisk.evaluation.evidence import Evidence
 from diarisk.evaluation.predictions import Predictions

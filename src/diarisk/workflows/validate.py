@@ -8,8 +8,8 @@ import pandas as pd
 
 from diarisk.config.compose import compose, options
 from diarisk.config.settings import DataSettings
-from diarisk.data.reader import Source
-from diarisk.data.sources import dataset_name, read_source
+from diarisk.data.reading.reader import Source
+from diarisk.data.reading.sources import dataset_name, read_source
 from diarisk.errors import DiariskError, listing
 from diarisk.evaluation.evidence import Evidence
 from diarisk.evaluation.external import External, OtherCohort, other_cohort, validate_externally

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from diarisk.data.cells import NO_NUMBER, Labelled, answer, each, key, numbers
-from diarisk.data.follow_up import names_follow_up
+from diarisk.data.cohort.follow_up import names_follow_up
+from diarisk.data.cohort.shapes import as_whole, is_bell_shaped, is_flat, is_sparse
 from diarisk.data.names import words
 from diarisk.data.sample import Array
-from diarisk.data.shapes import as_whole, is_bell_shaped, is_flat, is_sparse
 
 
 class Kind(StrEnum):

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from diarisk.data.cells import each, is_number, key, number, numbers, tidy
-from diarisk.data.limits import MAX_COLUMNS
 from diarisk.data.names import heading
+from diarisk.data.reading.limits import MAX_COLUMNS
 from diarisk.data.sample import Array
 from diarisk.errors import DiariskError, counted, listing
 

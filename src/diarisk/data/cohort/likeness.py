@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from diarisk.data.described import Described
-from diarisk.data.ranks import Ranks
+from diarisk.data.cohort.described import Described
+from diarisk.data.cohort.ranks import Ranks
 from diarisk.data.sample import Array
 
 _FEWEST_PAIRS, _MOST_PAIRS = 10, 3000

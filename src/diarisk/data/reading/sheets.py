@@ -12,8 +12,8 @@ import numpy as np
 import pandas as pd
 from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
-from diarisk.data.limits import check_bytes, check_shape
 from diarisk.data.names import heading
+from diarisk.data.reading.limits import check_bytes, check_shape
 from diarisk.errors import DiariskError, listing, unknown
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")

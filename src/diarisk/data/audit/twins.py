@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from diarisk.data.cohort.links import linked
+from diarisk.data.cohort.ranks import Ranks
 from diarisk.data.findings import Finding
-from diarisk.data.links import linked
 from diarisk.data.names import list_setting
-from diarisk.data.ranks import Ranks
 from diarisk.data.sample import Sample
 from diarisk.errors import listing
 

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from diarisk.data.described import Described
+from diarisk.data.cohort.described import Described
+from diarisk.data.cohort.identifiers import Identity
+from diarisk.data.cohort.links import linked, sharing
+from diarisk.data.cohort.near_copies import near_copies
+from diarisk.data.cohort.repeats import Matches
 from diarisk.data.findings import Finding
-from diarisk.data.identifiers import Identity
-from diarisk.data.links import linked, sharing
-from diarisk.data.near_copies import near_copies
-from diarisk.data.repeats import Matches
 from diarisk.data.sample import Array
 from diarisk.errors import counted
 

@@ -7,17 +7,23 @@ from math import ceil, exp, log
 
 import numpy as np
 
+from diarisk.data.audit.giveaways import giveaways
+from diarisk.data.audit.sites import sites
+from diarisk.data.audit.twins import twin_columns
 from diarisk.data.cells import numbers
-from diarisk.data.cohort import Cohort
+from diarisk.data.cohort.cohort import Cohort
+from diarisk.data.cohort.follow_up import (
+    CLEAR,
+    POSSIBLE,
+    evidence_of_follow_up,
+    names_follow_up,
+    names_own_death,
+)
+from diarisk.data.cohort.odd_values import impossible_zeros
 from diarisk.data.column import Column
 from diarisk.data.findings import Finding, Severity, gravest_first
-from diarisk.data.follow_up import CLEAR, POSSIBLE, evidence_of_follow_up, names_follow_up, names_own_death
-from diarisk.data.giveaways import giveaways
 from diarisk.data.names import find_all, list_setting, phrase
-from diarisk.data.odd_values import impossible_zeros
 from diarisk.data.sample import Array
-from diarisk.data.sites import sites
-from diarisk.data.twins import twin_columns
 
 FEWEST_PER_CLASS = 10
 _AFTER_DIAGNOSIS = re.compile(

@@ -7,16 +7,16 @@ import numpy as np
 import pandas as pd
 
 from diarisk.data.cells import NO_NUMBER, code_spelling, each, tidy
+from diarisk.data.cohort.described import Described
+from diarisk.data.cohort.follow_up import names_follow_up
+from diarisk.data.cohort.kinds import Kind, names_a_measurement, names_a_person
+from diarisk.data.cohort.likeness import are_alike
+from diarisk.data.cohort.links import sharing
+from diarisk.data.cohort.shapes import as_whole, is_bell_shaped, is_sparse
 from diarisk.data.decimals import as_texts, with_points
-from diarisk.data.described import Described
 from diarisk.data.findings import Finding
-from diarisk.data.follow_up import names_follow_up
-from diarisk.data.kinds import Kind, names_a_measurement, names_a_person
-from diarisk.data.likeness import are_alike
-from diarisk.data.links import sharing
 from diarisk.data.names import heading
 from diarisk.data.sample import Array
-from diarisk.data.shapes import as_whole, is_bell_shaped, is_sparse
 from diarisk.errors import counted
 
 _FEWEST_PATIENTS = 10

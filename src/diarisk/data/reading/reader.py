@@ -14,13 +14,13 @@ import pyreadstat
 from bs4.dammit import UnicodeDammit
 from python_calamine import CalamineError
 
-from diarisk.data import delimited
 from diarisk.data.decimals import with_file_marks
 from diarisk.data.findings import Finding
-from diarisk.data.layout import filled_cells, under_header, with_clean_names
-from diarisk.data.sheets import WORKBOOKS, Sheet, read_sheet
-from diarisk.data.typed_files import TYPED, read_typed
-from diarisk.data.unpacking import unpacked
+from diarisk.data.reading import delimited
+from diarisk.data.reading.layout import filled_cells, under_header, with_clean_names
+from diarisk.data.reading.sheets import WORKBOOKS, Sheet, read_sheet
+from diarisk.data.reading.typed_files import TYPED, read_typed
+from diarisk.data.reading.unpacking import unpacked
 from diarisk.errors import DiariskError, counted, listing
 
 _UNSUPPORTED = {

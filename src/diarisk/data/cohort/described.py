@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from diarisk.data.cells import answer, as_labels, digest, each, numbers
+from diarisk.data.cohort.ranks import Ranks
+from diarisk.data.cohort.repeats import Matches, cell_prints, repeats_within
 from diarisk.data.column import Column
-from diarisk.data.ranks import Ranks
-from diarisk.data.repeats import Matches, cell_prints, repeats_within
 from diarisk.data.sample import Array
 
 

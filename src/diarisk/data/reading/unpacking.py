@@ -9,7 +9,7 @@ from collections.abc import Callable
 from pathlib import Path, PurePath
 from typing import IO
 
-from diarisk.data.limits import check_bytes
+from diarisk.data.reading.limits import check_bytes
 from diarisk.errors import DiariskError, listing
 
 PACKED = (".zip", ".gz", ".bz2", ".xz")

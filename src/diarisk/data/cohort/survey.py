@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from diarisk.data.cells import numbers
-from diarisk.data.kinds import Kind
+from diarisk.data.cohort.kinds import Kind
 from diarisk.data.names import phrase
 
 _UNIT = re.compile(r"psu\b|\b(upm|upa|conglomerado|grappe|klumpen)\b|sampling unit|\bsecu\b")

@@ -9,20 +9,15 @@ import numpy as np
 import pandas as pd
 
 from diarisk.config.settings import DataSettings
-from diarisk.data.column import FEWEST_PER_LEVEL, RARE, Column
-from diarisk.data.conditions import rows_meeting
-from diarisk.data.described import Described
-from diarisk.data.findings import Finding
-from diarisk.data.flow import Exclusion, Flow
-from diarisk.data.identifiers import identify
-from diarisk.data.kinds import Kind
-from diarisk.data.layout import with_clean_names
-from diarisk.data.names import find
-from diarisk.data.odd_values import set_aside
-from diarisk.data.outcome import Outcome
-from diarisk.data.patients import find_patients
-from diarisk.data.repeats import cell_prints
-from diarisk.data.roles import (
+from diarisk.data.cohort.conditions import rows_meeting
+from diarisk.data.cohort.described import Described
+from diarisk.data.cohort.flow import Exclusion, Flow
+from diarisk.data.cohort.identifiers import identify
+from diarisk.data.cohort.kinds import Kind
+from diarisk.data.cohort.odd_values import set_aside
+from diarisk.data.cohort.patients import find_patients
+from diarisk.data.cohort.repeats import cell_prints
+from diarisk.data.cohort.roles import (
     assign_roles,
     describe,
     describing,
@@ -31,6 +26,11 @@ from diarisk.data.roles import (
     offered_columns,
     read_strictly,
 )
+from diarisk.data.column import FEWEST_PER_LEVEL, RARE, Column
+from diarisk.data.findings import Finding
+from diarisk.data.names import find
+from diarisk.data.outcome import Outcome
+from diarisk.data.reading.layout import with_clean_names
 from diarisk.data.sample import Array, Sample
 from diarisk.data.schema import Schema
 from diarisk.errors import DiariskError, listing

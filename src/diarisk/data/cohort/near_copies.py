@@ -18,8 +18,8 @@ import numpy as np
 from scipy.spatial import KDTree
 from scipy.special import pdtrc
 
-from diarisk.data.links import sharing
-from diarisk.data.ranks import Ranks
+from diarisk.data.cohort.links import sharing
+from diarisk.data.cohort.ranks import Ranks
 from diarisk.data.sample import Array
 
 _SAMPLED = 800

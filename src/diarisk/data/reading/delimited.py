@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from diarisk.data.layout import too_many_cells
-from diarisk.data.limits import check_shape
+from diarisk.data.reading.layout import too_many_cells
+from diarisk.data.reading.limits import check_shape
 from diarisk.errors import DiariskError
 
 SEPARATORS = "\t;|,"

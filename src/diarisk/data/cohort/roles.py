@@ -9,12 +9,12 @@ import pandas as pd
 
 from diarisk.config.settings import DataSettings
 from diarisk.data.cells import key, tidy
+from diarisk.data.cohort.kinds import Kind, kind_of
+from diarisk.data.cohort.survey import survey_design
 from diarisk.data.column import Column
 from diarisk.data.findings import Finding
-from diarisk.data.kinds import Kind, kind_of
 from diarisk.data.names import column_setting, find, find_all
 from diarisk.data.sample import Array
-from diarisk.data.survey import survey_design
 from diarisk.errors import DiariskError, listing
 
 MAX_PREDICTORS = 2000

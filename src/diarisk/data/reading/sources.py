@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from diarisk.config.settings import DataSettings
-from diarisk.data.reader import Source, read_table
-from diarisk.data.unpacking import inner_name
+from diarisk.data.reading.reader import Source, read_table
+from diarisk.data.reading.unpacking import inner_name
 from diarisk.errors import DiariskError
 
 FETCHED = ("pima.csv", "frankfurt.csv", "early_stage.csv", "nhanes.csv")
@@ -19,7 +19,7 @@ def locate(settings: DataSettings) -> Path:
     if not settings.path:
         raise DiariskError("Say where the cohort is, with data.path=FILE.")
     if settings.path.startswith("packaged:"):
-        return Path(__file__).parent / "cohorts" / settings.path.removeprefix("packaged:")
+        return Path(__file__).parents[1] / "cohorts" / settings.path.removeprefix("packaged:")
     path = Path(settings.path).expanduser()
     if path.parent == FOLDER and path.name in FETCHED and not path.exists():
         raise NotFetchedError(f"{path} is not here yet. Run `diarisk fetch` to download the public datasets.")

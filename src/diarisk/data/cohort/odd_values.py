@@ -5,12 +5,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from diarisk.data.cohort.follow_up import names_a_duration
+from diarisk.data.cohort.shapes import is_bell_shaped
 from diarisk.data.column import Column
 from diarisk.data.findings import Finding
-from diarisk.data.follow_up import names_a_duration
 from diarisk.data.names import column_setting, phrase, words
 from diarisk.data.sample import Array
-from diarisk.data.shapes import is_bell_shaped
 from diarisk.errors import counted, listing
 
 _SENTINELS = (-9999, -999, -99, -9, -8, -7, -1, 77, 88, 99, 777, 888, 999, 999.9, 7777, 8888, 9999, 99999)

@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 import pyreadstat
 
-from diarisk.data.labels import with_labels
-from diarisk.data.limits import check_bytes, check_shape
+from diarisk.data.reading.labels import with_labels
+from diarisk.data.reading.limits import check_bytes, check_shape
 from diarisk.errors import DiariskError, listing
 
 _READSTAT: dict[str, Callable[..., Any]] = {

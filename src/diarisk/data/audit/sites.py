@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.special import chdtrc
 
 from diarisk.data.cells import NO, YES, each, is_number, key
-from diarisk.data.cohort import Cohort
+from diarisk.data.cohort.cohort import Cohort
 from diarisk.data.findings import Finding
 from diarisk.data.names import phrase
 from diarisk.data.sample import Array

@@ -1,0 +1,1 @@
+"""Checks of a cohort for what would make its figures wrong."""
