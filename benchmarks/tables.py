@@ -6,23 +6,23 @@ from sklearn.datasets import load_breast_cancer
 from sklearn.model_selection import StratifiedKFold
 
 from diarisk.config.compose import compose
-from diarisk.workflows.audit import audited
+from diarisk.workflows.audit import read_and_audit
 
 TASKS = ("pima", "early_stage", "nhanes_mexican", "nhanes_undiagnosed", "nhanes_labs")
 
 
 def cohort(name, *overrides):
-    return audited(compose([f"data={name}", *overrides])).cohort
+    return read_and_audit(compose([f"data={name}", *overrides])).cohort
 
 
 def task(name):
-    found = cohort(name)
-    columns = zip(found.schema.columns, found.sample.values.T, strict=True)
+    patients = cohort(name)
+    columns = zip(patients.schema.columns, patients.sample.values.T, strict=True)
     X = {
         one.name: pd.Series(values).map(dict(enumerate(one.levels))) if one.levels else values
         for one, values in columns
     }
-    return with_folds(pd.DataFrame(X), found.sample.y)
+    return with_folds(pd.DataFrame(X), patients.sample.y)
 
 
 def with_folds(X, y):

@@ -10,7 +10,7 @@ import diarisk
 from diarisk.config.compose import compose
 from diarisk.data.reading.reader import read_table
 from diarisk.evaluation.evidence import Evidence
-from diarisk.workflows.audit import audited
+from diarisk.workflows.audit import read_and_audit
 
 
 def public(*values):
@@ -36,7 +36,7 @@ def fetched():
     ],
 )
 def test_each_dataset_has_its_size_and_stops_nothing(name, rows, events, predictors):
-    found = audited(compose([f"data={name}"]))
+    found = read_and_audit(compose([f"data={name}"]))
     assert (found.cohort.sample.values.shape, found.cohort.events, found.stops) == (
         (rows, predictors),
         events,

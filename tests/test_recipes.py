@@ -23,7 +23,7 @@ from diarisk.models.balance import Smote
 from diarisk.models.base import Model, Step
 from diarisk.models.centres import cells, typical_rows
 from diarisk.models.combiners import Cascade, Stack
-from diarisk.models.crossfit import fitted, reusing
+from diarisk.models.crossfit import fitted
 from diarisk.models.folds import holdout, leave_each_out, stratified_folds
 from diarisk.models.impute import Fill, MissForest, imputation_error
 from diarisk.models.learners.additive import Logistic
@@ -33,6 +33,7 @@ from diarisk.models.recipe import Recipe
 from diarisk.models.select import ChiSquare
 from diarisk.models.thresholds import Fixed, Sensitivity, Youden
 from diarisk.models.tuning import Tuner
+from diarisk.parallel import reusing
 
 PENALTY = {"penalty": {"low": 0.01, "high": 100.0, "log": True}}
 SEEN = []

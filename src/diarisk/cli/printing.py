@@ -27,8 +27,8 @@ if TYPE_CHECKING:
     from diarisk.workflows.grid import Job
     from diarisk.workflows.predict import Scored
     from diarisk.workflows.promote import Decision
+    from diarisk.workflows.study import Study
     from diarisk.workflows.sweep import Sweep
-    from diarisk.workflows.train import Study
     from diarisk.workflows.validate import Validation
 
 _HEADLINE = (
@@ -87,10 +87,10 @@ def _cohort(name: str, schema: Schema, results: dict[str, Any]) -> None:
         print(f"Left out: {rows}, {left['cases']:,} with diabetes ({left['reason']}).")
 
 
-def audit(found: Audited, out: Path) -> None:
-    _cohort(found.name, found.cohort.schema, found.as_json())
-    _findings(found.findings)
-    print(f"{counted(len(found.findings), 'finding')}. Results: {out / 'results.json'}")
+def audit(audited: Audited, out: Path) -> None:
+    _cohort(audited.name, audited.cohort.schema, audited.as_json())
+    _findings(audited.findings)
+    print(f"{counted(len(audited.findings), 'finding')}. Results: {out / 'results.json'}")
 
 
 def study(done: Study) -> None:

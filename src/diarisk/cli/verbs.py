@@ -73,11 +73,11 @@ def audit(given: Namespace) -> None:
     from diarisk.workflows.audit import run_audit
 
     with progress.shown():
-        found, out = run_audit(settings)
-    printing.audit(found, out)
-    if found.stops:
+        audited, out = run_audit(settings)
+    printing.audit(audited, out)
+    if audited.stops:
         raise DiariskError(
-            f"{counted(len(found.stops), 'finding')} would stop a study. The remedies are above."
+            f"{counted(len(audited.stops), 'finding')} would stop a study. The remedies are above."
         )
 
 

@@ -125,8 +125,8 @@ def numbers(cells: pd.Series) -> Array:
     if cells.dtype.kind in "biuf":
         return np.array(cells.array, dtype=float)
     if isinstance(cells.dtype, pd.StringDtype):
-        codes, found = cells.array.factorize()
-        return np.asarray(np.append(_read(as_texts(found)), np.nan)[codes])
+        codes, texts = cells.array.factorize()
+        return np.asarray(np.append(_read(as_texts(texts)), np.nan)[codes])
     values = each(cells, number, np.nan)
     if np.isinf(values).any():
         typed = np.array([isinstance(cell, str) for cell in cells])
@@ -153,13 +153,13 @@ def has_code(cells: pd.Series, codes: Collection[str], values: Array | None = No
 
     `values` are the cells' `numbers`, if they have been read already.
     """
-    found = np.zeros(len(cells), dtype=bool)
+    coded = np.zeros(len(cells), dtype=bool)
     for code in filter(is_number, codes):
         values = numbers(cells) if values is None else values
-        found |= values == float(code)
+        coded |= values == float(code)
     if codes and cells.dtype.kind == "O":
-        found |= each(cells, lambda cell: is_code(cell, codes), False)
-    return found
+        coded |= each(cells, lambda cell: is_code(cell, codes), False)
+    return coded
 
 
 def years(cells: pd.Series) -> Array:

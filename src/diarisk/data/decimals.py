@@ -66,8 +66,8 @@ def _decimal_marks(texts: pa.Array) -> frozenset[str]:
 
 def _typical(texts: pa.Array) -> float:
     """The median size of those that are numbers."""
-    found = texts.filter(matches(texts, r"\s*[+-]?\d{1,15}([.,]\d{1,15})?\s*")).to_pylist()
-    return float(np.median([abs(float(text.replace(",", "."))) for text in found])) if found else np.nan
+    numerals = texts.filter(matches(texts, r"\s*[+-]?\d{1,15}([.,]\d{1,15})?\s*")).to_pylist()
+    return float(np.median([abs(float(text.replace(",", "."))) for text in numerals])) if numerals else np.nan
 
 
 def _reads(texts: pa.Array, mark: str) -> Array:

@@ -14,12 +14,12 @@ from diarisk.evaluation.bootstrap import point_values
 from diarisk.evaluation.predictions import Predictions
 from diarisk.models.base import Model
 from diarisk.models.combiners import Blend, Cascade, Stack
-from diarisk.models.crossfit import in_parallel
 from diarisk.models.folds import stratified_folds
 from diarisk.models.genetic import GeneticSelector
 from diarisk.models.impute import Fill, imputation_error
 from diarisk.models.recipe import Composite, Recipe
 from diarisk.models.select import ChiSquare
+from diarisk.parallel import in_parallel
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,7 +13,7 @@ from diarisk.evaluation.scores import Points, ScoreResult, beside_model
 from diarisk.evaluation.significance import Estimate
 from diarisk.evaluation.subgroups import Labels, Subgroup, by_subgroup
 from diarisk.evaluation.within_sites import auroc_within
-from diarisk.models.crossfit import in_parallel
+from diarisk.parallel import in_parallel
 
 
 @dataclass(frozen=True, eq=False)

@@ -99,7 +99,7 @@ def other_cohort(
     evidence: Evidence | None,
 ) -> OtherCohort:
     target = find(settings.target or schema.outcome.name, table.columns, "the outcome; name it with --target")
-    codes = {heading(name): found for name, found in missing_codes(table, settings).items()}
+    codes = {heading(name): given for name, given in missing_codes(table, settings).items()}
     outcome = _with_codes(schema.outcome, codes.get(heading(target), ()))
     columns = tuple(_with_codes(column, codes.get(heading(column.name), ())) for column in schema.columns)
     codes |= {heading(column.name): column.missing_codes for column in columns}

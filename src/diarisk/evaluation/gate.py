@@ -45,5 +45,5 @@ def champion_check(rise: Estimate, gate: GateSettings) -> Check:
     )
 
 
-def _within(name: str, found: Estimate, low: float, high: float) -> Check:
-    return Check(name, low - 1e-12 <= found.value <= high + 1e-12, f"{found}", f"{low:g} to {high:g}")
+def _within(name: str, estimate: Estimate, low: float, high: float) -> Check:
+    return Check(name, low - 1e-12 <= estimate.value <= high + 1e-12, f"{estimate}", f"{low:g} to {high:g}")

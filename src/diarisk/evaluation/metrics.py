@@ -48,15 +48,22 @@ class Scorer:
         eta = logit(np.clip(risk, 1e-15, 1 - 1e-15))
         cost = scored.benefit_at / np.maximum(1 - scored.benefit_at, 1e-15)
         gain = y - (1 - y) * cost
-        terms = [1 + 0 * y, y, y * eta, risk, np.logaddexp(0, eta) - y * eta, (risk - y) ** 2]
-        terms += [
-            scored.flagged * y,
-            scored.flagged * (1 - y),
-            ~scored.flagged * y,
-            ~scored.flagged * (1 - y),
-        ]
-        terms += [(risk >= scored.benefit_at) * gain, gain]
-        self.sums = np.array([np.bincount(group, weight * term, patients) for term in terms])
+        terms = {
+            "total": np.ones(len(y)),
+            "loss": np.logaddexp(0, eta) - y * eta,
+            "cases": y,
+            "case_eta": y * eta,
+            "expected": risk,
+            "squares": (risk - y) ** 2,
+            "tp": scored.flagged * y,
+            "fp": scored.flagged * (1 - y),
+            "fn": ~scored.flagged * y,
+            "tn": ~scored.flagged * (1 - y),
+            "benefit": (risk >= scored.benefit_at) * gain,
+            "treat_all": gain,
+        }
+        self.terms = list(terms)
+        self.sums = np.array([np.bincount(group, weight * term, patients) for term in terms.values()])
 
         # For each distinct risk of a case: the others just below it, the others tied with it, and its cases.
         steps = np.unique(risk[y == 1])
@@ -77,42 +84,41 @@ class Scorer:
         )
 
     def log_loss(self, counts: Array) -> Array:
-        total, loss = self.sums[[0, 4]] @ counts
+        total, loss = self.sums[[self.terms.index("total"), self.terms.index("loss")]] @ counts
         return np.asarray(loss / np.maximum(total, 1e-300))
 
     def __call__(self, counts: Array) -> Array:
         """A row for each metric of `TITLES`, with NaN where it is not defined."""
-        total, cases, case_eta, expected, loss, squares, tp, fp, fn, tn, benefit, treat_all = (
-            self.sums @ counts
-        )
+        sums = dict(zip(self.terms, self.sums @ counts, strict=True))
+        total, cases, tp, fp, fn, tn = (sums[name] for name in ("total", "cases", "tp", "fp", "fn", "tn"))
         below, tied, at = (self.ranks @ counts).reshape(-1, 3, counts.shape[1]).transpose(1, 0, 2)
         lower = np.cumsum(below + tied, axis=0) - tied
-        found = np.cumsum(at[::-1], axis=0)[::-1]
+        cases_above = np.cumsum(at[::-1], axis=0)[::-1]
         mass = self.grid @ counts
         with np.errstate(all="ignore"):
-            precision = found / np.maximum(found + (fp + tn) - lower, 1e-300)
+            precision = cases_above / np.maximum(cases_above + (fp + tn) - lower, 1e-300)
             auroc = np.einsum("kb,kb->b", at, lower + tied / 2) / (cases * (fp + tn))
-            return np.array(
-                [
-                    auroc,
-                    np.einsum("kb,kb->b", at, precision) / cases,
-                    loss / total,
-                    squares / total,
-                    np.where(
-                        abs(auroc - 0.5) < 0.5 - 1e-12, _slope(self.nodes, mass, cases, case_eta), np.nan
-                    ),
-                    _offset(self.nodes, mass, cases),
-                    cases / expected,
-                    tp / (tp + fn),
-                    tn / (tn + fp),
-                    tp / (tp + fp),
-                    tn / (tn + fn),
-                    (tp + tn) / total,
-                    2 * tp / (2 * tp + fp + fn),
-                    benefit / total,
-                    treat_all / total,
-                ]
-            )
+            separated = ~(abs(auroc - 0.5) < 0.5 - 1e-12)
+            figures = {
+                "auroc": auroc,
+                "average_precision": np.einsum("kb,kb->b", at, precision) / cases,
+                "log_loss": sums["loss"] / total,
+                "brier": sums["squares"] / total,
+                "calibration_slope": np.where(
+                    separated, np.nan, _slope(self.nodes, mass, cases, sums["case_eta"])
+                ),
+                "calibration_in_the_large": _offset(self.nodes, mass, cases),
+                "observed_over_expected": cases / sums["expected"],
+                "sensitivity": tp / (tp + fn),
+                "specificity": tn / (tn + fp),
+                "ppv": tp / (tp + fp),
+                "npv": tn / (tn + fn),
+                "accuracy": (tp + tn) / total,
+                "f1": 2 * tp / (2 * tp + fp + fn),
+                "net_benefit": sums["benefit"] / total,
+                "net_benefit_treat_all": sums["treat_all"] / total,
+            }
+        return np.array([figures[name] for name in TITLES])
 
 
 def _slope(nodes: Array, mass: Array, cases: Array, case_eta: Array) -> Array:

@@ -47,7 +47,7 @@ def point_scores(
     known = {item for score in scores.values() for item in score.items}
     if strange := sorted(set(data.score_items) - known):
         raise unknown("score item (data.score_items)", strange[0], sorted(known))
-    found = []
+    totals = []
     for score in scores.values():
         lacking = [item for item in score.items if item not in data.score_items]
         if len(lacking) <= len(score.items) / 2:
@@ -57,10 +57,10 @@ def point_scores(
                 for start, earned in sorted(score.items[item]):
                     points[values >= start] = earned
                 total += points
-            found.append(
+            totals.append(
                 Points(f"{score.title}{' (modified)' * bool(lacking)}", lacking, total, score.positive_from)
             )
-    return found
+    return totals
 
 
 def _item(table: pd.DataFrame, data: DataSettings, item: str, steps: list[Any]) -> Array:

@@ -87,8 +87,8 @@ def subgroup_labels(table: pd.DataFrame, settings: DataSettings, groups: Array) 
         names = find_all(settings.subgroups, table.columns, "data.subgroups")
     codes = missing_codes(table, settings)
     labels = {name: labels_of(table[name], groups, settings.bands, codes.get(name, ())) for name in names}
-    for name, found in labels.items():
-        if len(found.names) > _MOST_LEVELS + 1 or kind_of(name, table[name]) not in (
+    for name, grouping in labels.items():
+        if len(grouping.names) > _MOST_LEVELS + 1 or kind_of(name, table[name]) not in (
             Kind.NUMBER,
             Kind.CATEGORY,
         ):
@@ -103,13 +103,13 @@ def by_subgroup(
     candidates: list[Predictions], labels: Mapping[str, Labels], resamples: int, seed: int
 ) -> list[Subgroup]:
     subgroups = []
-    for column, found in labels.items():
-        codes = found.codes[candidates[0].row]
+    for column, grouping in labels.items():
+        codes = grouping.codes[candidates[0].row]
         for code in np.unique(codes):
             parts = [scored.where(codes == code) for scored in candidates]
             rows, first = np.unique(parts[0].row, return_index=True)
             metrics = estimate(parts, resamples, seed) if parts[0].rarer_class >= FEWEST_PER_CLASS else None
             subgroups.append(
-                Subgroup(column, found.names[code], len(rows), int(parts[0].y[first].sum()), metrics)
+                Subgroup(column, grouping.names[code], len(rows), int(parts[0].y[first].sum()), metrics)
             )
     return subgroups

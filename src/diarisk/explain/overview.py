@@ -13,8 +13,8 @@ from diarisk.data.sample import Array
 from diarisk.explain.dependence import Dependence, dependence
 from diarisk.explain.lime import Lime, lime
 from diarisk.explain.shapley import Contributions, contributions, has_closed_form, tree_shap
-from diarisk.models.crossfit import in_parallel
 from diarisk.models.recipe import Composite
+from diarisk.parallel import in_parallel
 
 _SHOWN = 4
 _CHUNK = 25

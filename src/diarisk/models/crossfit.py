@@ -2,22 +2,19 @@
 
 import pickle
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from contextvars import ContextVar
-from functools import cache, partial
-from typing import Any, TypeVar
+from functools import partial
+from typing import TypeVar
 
 import joblib
 import numpy as np
 from cachetools import LRUCache
 from sklearn.base import clone
-from threadpoolctl import ThreadpoolController
 
-from diarisk import progress
 from diarisk.data.sample import Array, Sample
 from diarisk.errors import DiariskError
 from diarisk.models.base import Estimator, Model
 from diarisk.models.folds import Fold
+from diarisk.parallel import in_parallel, is_reusing
 
 E = TypeVar("E", bound=Estimator)
 M = TypeVar("M", bound=Model)
@@ -25,17 +22,6 @@ T = TypeVar("T")
 
 _CACHE_BYTES = 256 * 2**20
 _cache: LRUCache[str, bytes] = LRUCache(_CACHE_BYTES, getsizeof=len)
-_reusing: ContextVar[bool] = ContextVar("reusing", default=False)
-
-
-@contextmanager
-def reusing() -> Iterator[None]:
-    """Within this block, a part is fitted once for the same parameters and training data."""
-    token = _reusing.set(True)
-    try:
-        yield
-    finally:
-        _reusing.reset(token)
 
 
 def fitted(estimator: E, sample: Sample) -> E:
@@ -47,7 +33,7 @@ def fitted(estimator: E, sample: Sample) -> E:
 
 def fitted_part(part: E, sample: Sample) -> E:
     """`fitted` for a step or a base learner: these can be reused, and can be given bad settings."""
-    key = joblib.hash((repr(type(part)), part.get_params(), sample)) if _reusing.get() else None
+    key = joblib.hash((repr(type(part)), part.get_params(), sample)) if is_reusing() else None
     if key and (stored := _cache.get(key)):
         found: E = pickle.loads(stored)
         return found
@@ -79,29 +65,3 @@ def out_of_fold(model: Model, sample: Sample, folds: Sequence[Fold]) -> Array:
 
 def _log_odds(model: Model, test: Sample) -> Array:
     return model.log_odds(test.values)
-
-
-def in_parallel(jobs: Sequence[Callable[[], T]]) -> Iterator[T]:
-    """Run jobs on whatever workers joblib has been given, and yield their results in order."""
-    calls = [joblib.delayed(_alone)(job, _reusing.get()) for job in jobs]
-    results: Iterator[T] = joblib.Parallel(return_as="generator", batch_size=1, max_nbytes=None)(calls)
-    return results
-
-
-def _alone(job: Callable[[], T], reuse: bool) -> T:
-    """One job takes one thread: no core is oversubscribed, and no result depends on the number of cores."""
-    token = _reusing.set(reuse)
-    try:
-        with one_thread(), joblib.parallel_config(backend="sequential"), progress.hidden():
-            return job()
-    finally:
-        _reusing.reset(token)
-
-
-def one_thread() -> Any:
-    return _pools().limit(limits=1)
-
-
-@cache
-def _pools() -> Any:
-    return ThreadpoolController()

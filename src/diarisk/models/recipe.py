@@ -9,7 +9,7 @@ from diarisk.data.sample import Array, Feature, Sample
 from diarisk.errors import DiariskError
 from diarisk.models.base import Model, Step
 from diarisk.models.combiners import Blend, Combiner, platt
-from diarisk.models.crossfit import fitted, one_thread, out_of_fold
+from diarisk.models.crossfit import fitted, out_of_fold
 from diarisk.models.folds import stratified_folds
 from diarisk.models.learners.additive import Logistic, Spline
 from diarisk.models.learners.catboost import CatBoost
@@ -17,6 +17,7 @@ from diarisk.models.learners.kernel import Kernel
 from diarisk.models.panel import Panel, seeded
 from diarisk.models.thresholds import Rule, Sensitivity
 from diarisk.models.tuning import Tuner
+from diarisk.parallel import one_thread
 
 _BLOCK = 2048  # rows; a block that stays in the cache is scored fastest
 

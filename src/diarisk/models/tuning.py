@@ -10,9 +10,10 @@ from diarisk.data.sample import Array, Sample
 from diarisk.errors import DiariskError
 from diarisk.models.base import Model
 from diarisk.models.combiners import platt
-from diarisk.models.crossfit import out_of_fold, reusing
+from diarisk.models.crossfit import out_of_fold
 from diarisk.models.folds import Fold
 from diarisk.models.panel import Panel
+from diarisk.parallel import reusing
 
 if TYPE_CHECKING:
     from optuna.distributions import BaseDistribution

@@ -24,20 +24,20 @@ def drawings(
 ) -> dict[str, Drawing]:
     """`ranking` puts the predictors that matter most first. `groups` splits the box plots."""
     first = ranking[:8]
-    found: dict[str, Drawing] = {
+    figures: dict[str, Drawing] = {
         "distributions": partial(distributions, sample.columns(first), [columns[j] for j in first])
     }
     if len(measured := [j for j in ranking if not columns[j].levels][:2]) == 2:
-        found["leading_measurements"] = partial(
+        figures["leading_measurements"] = partial(
             leading, sample.columns(measured), [columns[j] for j in measured], groups
         )
     for k, (group, recipe) in enumerate(model.recipes().items(), 1):
-        found |= {
+        figures |= {
             f"genetic_{k}": partial(genetic, step, group)
             for step in recipe.panel_.steps_
             if isinstance(step, GeneticSelector)
         }
-    return found
+    return figures
 
 
 def distributions(sample: Sample, columns: list[Column], figure: Figure) -> None:

@@ -27,16 +27,16 @@ Columns = Sequence[Column]
 
 
 def drawings(overview: Overview, columns: Columns) -> dict[str, Drawing]:
-    found: dict[str, Drawing] = {"partial_dependence": partial(dependence, overview.curves)}
+    figures: dict[str, Drawing] = {"partial_dependence": partial(dependence, overview.curves)}
     if overview.maps:
-        found["interactions"] = partial(interactions, overview.maps)
+        figures["interactions"] = partial(interactions, overview.maps)
     for prefix, shapley in (("shap", overview.whole), ("member_shap", overview.member)):
         if shapley:
-            found[f"{prefix}_bar"] = partial(bar, shapley, columns)
-            found[f"{prefix}_beeswarm"] = partial(beeswarm, shapley, columns)
+            figures[f"{prefix}_bar"] = partial(bar, shapley, columns)
+            figures[f"{prefix}_beeswarm"] = partial(beeswarm, shapley, columns)
     for name, one in overview.examples.items():
-        found |= {f"{name}_risk_{kind}": drawing for kind, drawing in of_example(one, columns).items()}
-    return found
+        figures |= {f"{name}_risk_{kind}": drawing for kind, drawing in of_example(one, columns).items()}
+    return figures
 
 
 def of_example(example: Example, columns: Columns) -> dict[str, Drawing]:

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 def drawings(evaluation: Evaluation, threshold: float, leaky: bool = False) -> dict[str, Drawing]:
     curves, metrics = evaluation.curves, evaluation.metrics
-    found: dict[str, Drawing] = {
+    figures: dict[str, Drawing] = {
         "roc": partial(roc, curves, metrics),
         "calibration": partial(calibration, curves),
         "decision_curve": partial(decision_curve, curves, threshold),
@@ -29,13 +29,15 @@ def drawings(evaluation: Evaluation, threshold: float, leaky: bool = False) -> d
         "confusion_matrix": partial(confusion, {"": evaluation.scored.confusion()}),
     }
     if evaluation.learners:
-        found["learners_roc"] = partial(learners_roc, {"model": evaluation.scored} | evaluation.learners)
-        found["learners_confusion"] = partial(
+        figures["learners_roc"] = partial(learners_roc, {"model": evaluation.scored} | evaluation.learners)
+        figures["learners_confusion"] = partial(
             confusion, {name: one.confusion() for name, one in evaluation.learners.items()}
         )
     if judged := [group for group in evaluation.subgroups if group.metrics][:40]:
-        found["subgroups"] = partial(subgroups, judged, metrics)
-    return {name: partial(_labelled_leaky, drawing) for name, drawing in found.items()} if leaky else found
+        figures["subgroups"] = partial(subgroups, judged, metrics)
+    return (
+        {name: partial(_labelled_leaky, drawing) for name, drawing in figures.items()} if leaky else figures
+    )
 
 
 def _labelled_leaky(drawing: Drawing, figure: Figure) -> None:

@@ -88,13 +88,17 @@ def trust(metrics: Metrics) -> list[str]:
 
 
 def _verdict(
-    found: Estimate, low: float, high: float, within: str, below: str, above: str, unknown: str
+    estimate: Estimate, low: float, high: float, within: str, below: str, above: str, unknown: str
 ) -> str:
-    if np.isnan(found.value):
+    if np.isnan(estimate.value):
         return unknown
-    if low <= found.value <= high:
-        return within if low <= found.low and found.high <= high else f"{within}, though the interval is wide"
-    return below if found.value < low else above
+    if low <= estimate.value <= high:
+        return (
+            within
+            if low <= estimate.low and estimate.high <= high
+            else f"{within}, though the interval is wide"
+        )
+    return below if estimate.value < low else above
 
 
 def against_simple(evaluation: Evaluation) -> str:

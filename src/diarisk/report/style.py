@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from diarisk import progress
 from diarisk.files import replacing
-from diarisk.models.crossfit import in_parallel
+from diarisk.parallel import in_parallel
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -47,7 +47,7 @@ def create_app(following: Following, token: str | None) -> FastAPI:
     def card() -> Any:
         """The model card."""
         model = following.current
-        metrics = {name: found._asdict() for name, found in model.card.metrics.items()}
+        metrics = {name: estimate._asdict() for name, estimate in model.card.metrics.items()}
         inputs = [
             {key: getattr(column, key) for key in ("name", "label", "unit", "levels", "seen")}
             for column in model.schema.columns

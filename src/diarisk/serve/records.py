@@ -55,13 +55,13 @@ def answer(predictor: Predictor, body: object, explain: bool) -> dict[str, Any]:
         for risk, usable, note in zip(predictor.risks(rows).tolist(), rows.usable, rows.notes, strict=True)
     ]
     if explain:
-        found = predictor.contributions(rows)
+        shapley = predictor.contributions(rows)
         for i in np.flatnonzero(rows.usable):
             predictions[i] |= {
-                "contributions": dict(zip(predictor.schema.names, found.values[i].tolist(), strict=True)),
-                "base_log_odds": found.base,
-                "approximate": not found.exact,
-                "reasons": predictor.reasons(found.rows[i], found.values[i]),
+                "contributions": dict(zip(predictor.schema.names, shapley.values[i].tolist(), strict=True)),
+                "base_log_odds": shapley.base,
+                "approximate": not shapley.exact,
+                "reasons": predictor.reasons(shapley.rows[i], shapley.values[i]),
             }
     served = {"model": predictor.label, "threshold": predictor.threshold}
     if isinstance(body, list):

@@ -122,12 +122,12 @@ def find_version(model: str, store: Store | None = None) -> Version:
             else ""
         )
         raise DiariskError(f"{name} has no {alias}.{promote}")
-    if (found := _get(store.client.get_model_version, name, number or str(aliases[alias]))) is None:
+    if (entry := _get(store.client.get_model_version, name, number or str(aliases[alias]))) is None:
         numbers = sorted(
             int(version.version) for version in store.client.search_model_versions(f"name = '{name}'")
         )
         raise DiariskError(f"{name} has no version {number}. It has: {listing(numbers, 30)}.")
-    return _version(store, found)
+    return _version(store, entry)
 
 
 def champion_of(store: Store, name: str) -> Version | None:
@@ -169,9 +169,9 @@ def _earlier(version: Version) -> list[int]:
 
 
 def _aliases(store: Store, name: str) -> dict[str, Any]:
-    if _NOT_IN_NAMES.search(name) or (found := _get(store.client.get_registered_model, name)) is None:
+    if _NOT_IN_NAMES.search(name) or (entry := _get(store.client.get_registered_model, name)) is None:
         raise unknown("model", name, (model.name for model in store.client.search_registered_models()))
-    return dict(found.aliases)
+    return dict(entry.aliases)
 
 
 def _get(getter: Callable[..., Any], *names: str) -> Any:
@@ -185,5 +185,5 @@ def _get(getter: Callable[..., Any], *names: str) -> Any:
         return None
 
 
-def _version(store: Store, found: Any) -> Version:
-    return Version(store, found.name, int(found.version), found.run_id, found.tags)
+def _version(store: Store, entry: Any) -> Version:
+    return Version(store, entry.name, int(entry.version), entry.run_id, entry.tags)

@@ -134,9 +134,9 @@ def running(run: Run) -> Iterator[Run]:
 
 def settle_killed_runs(store: Store) -> None:
     """Close the runs of this machine whose process has gone without a word."""
-    for found in store.client.search_runs([store.experiment], "attributes.status = 'RUNNING'"):
-        if has_ended(found.data.tags.get("process", "")):
-            _settle(Run(store, found.info.run_id), "KILLED")
+    for run in store.client.search_runs([store.experiment], "attributes.status = 'RUNNING'"):
+        if has_ended(run.data.tags.get("process", "")):
+            _settle(Run(store, run.info.run_id), "KILLED")
 
 
 def _settle(run: Run, status: str) -> None:
@@ -166,18 +166,18 @@ def has_ended(process: str) -> bool:
     if host != socket.gethostname():
         return False
     try:
-        found = psutil.Process(int(identity[0]))
-        return abs(found.create_time() - float(identity[1])) > 60 or found.status() == psutil.STATUS_ZOMBIE
+        living = psutil.Process(int(identity[0]))
+        return abs(living.create_time() - float(identity[1])) > 60 or living.status() == psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:
         return True
 
 
 def _commit() -> str:
     try:
-        found = subprocess.run(["git", "rev-parse", "HEAD"], capture_output=True, text=True, check=True)
+        git = subprocess.run(["git", "rev-parse", "HEAD"], capture_output=True, text=True, check=True)
     except (OSError, subprocess.CalledProcessError):
         return ""
-    return found.stdout.strip()
+    return git.stdout.strip()
 
 
 def _name(key: str) -> str:

@@ -112,10 +112,10 @@ def _artifacts_of(database: Path) -> str | None:
     """Where the store takes its artifacts to be."""
     try:
         with closing(sqlite3.connect(database, timeout=30)) as connection:
-            found = connection.execute(
+            locations = connection.execute(
                 "SELECT artifact_location FROM experiments WHERE name = ?", [EXPERIMENT]
             )
-            return next((str(location) for (location,) in found), None)
+            return next((str(location) for (location,) in locations), None)
     except sqlite3.DatabaseError as error:
         raise DiariskError(
             f"Cannot open {database}: {error}. Restore it from a backup, or move it away."

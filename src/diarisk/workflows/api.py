@@ -17,7 +17,7 @@ from diarisk.predictor import Predictor
 from diarisk.tracking import registry
 
 if TYPE_CHECKING:
-    from diarisk.workflows.train import Study
+    from diarisk.workflows.study import Study
 
 
 def load(model: str | os.PathLike[str]) -> Predictor:

@@ -26,7 +26,7 @@ from diarisk.models.crossfit import cross_fit
 from diarisk.models.recipe import Composite
 from diarisk.tracking.runs import running
 from diarisk.tracking.store import Store
-from diarisk.workflows.audit import audited
+from diarisk.workflows.audit import read_and_audit
 from diarisk.workflows.building import build_model
 from diarisk.workflows.outputs import metrics_json
 from diarisk.workflows.train import begin
@@ -35,7 +35,7 @@ Row = dict[str, Any]
 
 
 @dataclass(frozen=True, eq=False)
-class Ran:
+class ValidatedArm:
     arm: Arm
     settings: Settings
     cohort: Cohort
@@ -72,47 +72,55 @@ class Ran:
             )
 
 
-def run_arm(store: Store, arm: Arm) -> Ran:
+def run_arm(store: Store, arm: Arm) -> ValidatedArm:
     settings = compose(arm.overrides)
-    found = audited(settings)
-    protocol = plan(found.cohort, settings.validation, settings.seed)
-    with running(begin(store, settings, found, "reproduce")) as run:
-        predictions = validate(build_model(settings), found.cohort, protocol)
+    audited = read_and_audit(settings)
+    protocol = plan(audited.cohort, settings.validation, settings.seed)
+    with running(begin(store, settings, audited, "reproduce")) as run:
+        predictions = validate(build_model(settings), audited.cohort, protocol)
         run.log_metrics(estimate([predictions["model"]]))
-    return Ran(arm, settings, found.cohort, protocol, predictions)
+    return ValidatedArm(arm, settings, audited.cohort, protocol, predictions)
 
 
-def own_rows(ran: Ran) -> list[Row]:
-    model, *members = ran.predictions.items()
-    if ran.arm.learners:
-        return [ran.row(scored, model=f"{name}, {ran.arm.model}") for name, scored in members]
-    return [ran.row(model[1].where(rows[model[1].row]), patients=name) for name, rows in ran.parts()]
+def own_rows(validated: ValidatedArm) -> list[Row]:
+    model, *members = validated.predictions.items()
+    if validated.arm.learners:
+        return [validated.row(scored, model=f"{name}, {validated.arm.model}") for name, scored in members]
+    return [
+        validated.row(model[1].where(rows[model[1].row]), patients=name) for name, rows in validated.parts()
+    ]
 
 
-def external_rows(ran: Ran, dataset: str) -> list[Row]:
+def external_rows(validated: ValidatedArm, dataset: str) -> list[Row]:
     """Each fold's model on another table: on all its rows, and on those that copy no training row."""
-    settings, schema, sample = compose([f"data={dataset}"]).data, ran.cohort.schema, ran.cohort.sample
+    settings, schema, sample = (
+        compose([f"data={dataset}"]).data,
+        validated.cohort.schema,
+        validated.cohort.sample,
+    )
     other = other_cohort(
         read_source(settings).table, settings, schema, lambda rows: np.zeros(len(rows.usable)), None
     )
     values = other.rows.values[other.rows.usable]
     theirs, ours = (cell_prints(schema.columns, part).sum(axis=1) for part in (values, sample.values))
     blank = other.predictions(other.rows.usable, 0.5)
-    scores = cross_fit(build_model(ran.settings), sample, ran.protocol.folds, partial(_risks, values))
+    scores = cross_fit(
+        build_model(validated.settings), sample, validated.protocol.folds, partial(_risks, values)
+    )
     every, unseen = [], []
-    for k, (fold, (risk, threshold)) in enumerate(zip(ran.protocol.folds, scores, strict=True)):
+    for k, (fold, (risk, threshold)) in enumerate(zip(validated.protocol.folds, scores, strict=True)):
         every.append(
             replace(blank, risk=risk, repeat=blank.repeat + k, threshold=np.full(len(risk), threshold))
         )
         unseen.append(every[-1].where(~np.isin(theirs, ours[fold.train])))
     return [
-        ran.row(
+        validated.row(
             Predictions.joined(every),
             patients=f"{dataset}, all rows",
             protocol="the study's: training rows included",
             leaky=True,
         ),
-        ran.row(
+        validated.row(
             Predictions.joined(unseen),
             patients=f"{dataset}, unseen rows",
             protocol="leak-free: training rows left out",
@@ -124,14 +132,15 @@ def _risks(values: Array, model: Composite, _: Sample) -> tuple[Array, float]:
     return expit(model.log_odds(values)), model.threshold_
 
 
-def paired_facts(ran: Ran, rival: Ran) -> Iterator[str]:
-    ours, theirs = ran.predictions["model"], rival.predictions["model"]
-    for name, rows in ran.parts():
+def paired_facts(validated: ValidatedArm, rival: ValidatedArm) -> Iterator[str]:
+    ours, theirs = validated.predictions["model"], rival.predictions["model"]
+    for name, rows in validated.parts():
         paired = compare([ours.where(rows[ours.row])], [theirs.where(rows[theirs.row])], 0.5)
         auroc, loss = paired.difference["auroc"], paired.difference["log_loss"]
         yield (
-            f"{ran.arm.model.capitalize()} minus {rival.arm.model}, on {name}: AUROC {auroc:+.3f}, DeLong p "
-            f"{paired.delong_p:.2g}, {_verdict(auroc.low > 0, auroc.high < 0)}; "
+            f"{validated.arm.model.capitalize()} minus {rival.arm.model}, on {name}: "
+            f"AUROC {auroc:+.3f}, DeLong p {paired.delong_p:.2g}, "
+            f"{_verdict(auroc.low > 0, auroc.high < 0)}; "
             f"log loss {loss:+.3f}, {_verdict(loss.high < 0, loss.low > 0)}."
         )
 

@@ -69,7 +69,7 @@ def name_of(settings: Settings) -> str:
     return model_name(settings.name, dataset_name(settings.data))
 
 
-def audited(settings: Settings, table: pd.DataFrame | None = None) -> Audited:
+def read_and_audit(settings: Settings, table: pd.DataFrame | None = None) -> Audited:
     with progress.step("Reading and auditing"):
         source = read_source(settings.data) if table is None else Source(with_clean_names(table), [])
         table, data = source.table, settings.data
@@ -84,12 +84,12 @@ def audited(settings: Settings, table: pd.DataFrame | None = None) -> Audited:
 
 
 def run_audit(settings: Settings) -> tuple[Audited, Path]:
-    found = audited(settings)
+    audited = read_and_audit(settings)
     if settings.data.score_items:
         from diarisk.evaluation.scores import point_scores
 
-        point_scores(found.cohort.table, settings.data, settings.score)  # refuses a misread item
-    out = output_folder(settings.out, found.name, "audit")
-    found.claim(out, "audit", settings.replace)
-    write_json(out / "results.json", found.as_json())
-    return found, out
+        point_scores(audited.cohort.table, settings.data, settings.score)  # refuses a misread item
+    out = output_folder(settings.out, audited.name, "audit")
+    audited.claim(out, "audit", settings.replace)
+    write_json(out / "results.json", audited.as_json())
+    return audited, out

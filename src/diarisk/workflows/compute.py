@@ -9,7 +9,7 @@ import joblib
 from diarisk.config.settings import ComputeSettings
 from diarisk.errors import DiariskError
 from diarisk.garbage import collect_seldom
-from diarisk.models.crossfit import in_parallel
+from diarisk.parallel import in_parallel
 from diarisk.tracking.servers import require_reachable
 
 

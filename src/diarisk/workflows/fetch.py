@@ -63,10 +63,10 @@ def _put(name: str, content: bytes) -> None:
 
 def _obtain(name: str, url: str, checksum: str, source: Path | None) -> Path:
     if source:
-        found = [path for pattern in (name, f"*/{name}") for path in source.glob(pattern)]
-        if sound := next((path for path in found if _is_sound(path, checksum)), None):
+        copies = [path for pattern in (name, f"*/{name}") for path in source.glob(pattern)]
+        if sound := next((path for path in copies if _is_sound(path, checksum)), None):
             return sound
-        raise DiariskError(f"{found[0]} has the wrong checksum." if found else f"{source} has no {name}.")
+        raise DiariskError(f"{copies[0]} has the wrong checksum." if copies else f"{source} has no {name}.")
     if not _is_sound(cached := CACHE / name, checksum):
         with progress.step(name), replacing(cached) as draft:
             draft.write_bytes(_download(url))

@@ -9,14 +9,14 @@ from diarisk.config.compose import compose
 from diarisk.config.settings import Settings
 from diarisk.errors import DiariskError, redacted
 from diarisk.files import write_json
-from diarisk.models.crossfit import in_parallel
+from diarisk.parallel import in_parallel
 from diarisk.tracking.runs import running
-from diarisk.workflows.audit import Audited, audited
+from diarisk.workflows.audit import Audited, read_and_audit
 from diarisk.workflows.building import build_model
 from diarisk.workflows.compute import workers
 from diarisk.workflows.outputs import metrics_json, output_folder
-from diarisk.workflows.study import Work, conduct
-from diarisk.workflows.train import Study, begin, record, tidied_store
+from diarisk.workflows.study import Analysis, Study, analyse
+from diarisk.workflows.train import begin, record, tidied_store
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,23 +34,23 @@ def run_grid(fixed: list[str], varied: list[list[str]]) -> tuple[list[Job], Path
     configs = [compose([*fixed, *overrides]) for overrides in varied]
     for settings in configs:
         build_model(settings)
-    cohorts = [audited(settings) for settings in configs]
+    cohorts = [read_and_audit(settings) for settings in configs]
     out = output_folder(configs[0].out, "grid", "train")
-    for k, found in enumerate(cohorts):
-        found.require_clear(out / str(k), configs[0].replace)
+    for k, audited in enumerate(cohorts):
+        audited.require_clear(out / str(k), configs[0].replace)
     store, jobs = tidied_store(), []
     with workers(configs[0].compute):
-        works = in_parallel(
-            [partial(_attempt, settings, found) for settings, found in zip(configs, cohorts, strict=True)]
+        analyses = in_parallel(
+            [partial(_attempt, settings, audited) for settings, audited in zip(configs, cohorts, strict=True)]
         )
-        for k, work in enumerate(progress.track(works, "Studies", len(configs))):
+        for k, analysis in enumerate(progress.track(analyses, "Studies", len(configs))):
             run = begin(store, configs[k], cohorts[k], "train")
-            if isinstance(work, str):
+            if isinstance(analysis, str):
                 store.client.set_terminated(run.id, "FAILED")
-                outcome: Study | str = work
+                outcome: Study | str = analysis
             else:
                 with running(run), progress.hidden():
-                    outcome = record(run, configs[k], cohorts[k], work, out / str(k))
+                    outcome = record(run, configs[k], cohorts[k], analysis, out / str(k))
             jobs.append(
                 Job(redacted(" ".join(varied[k])), cohorts[k].name, cohorts[k].cohort.patients_hash, outcome)
             )
@@ -65,9 +65,9 @@ def run_grid(fixed: list[str], varied: list[list[str]]) -> tuple[list[Job], Path
     return jobs, out
 
 
-def _attempt(settings: Settings, found: Audited) -> Work | str:
+def _attempt(settings: Settings, audited: Audited) -> Analysis | str:
     try:
-        return conduct(settings, found)
+        return analyse(settings, audited)
     except DiariskError as error:
         return str(error)
 

@@ -40,7 +40,7 @@ def published(run: Run, out: Path) -> Iterator[Path]:
 
 
 def metrics_json(metrics: Metrics) -> dict[str, dict[str, float]]:
-    return {name: found._asdict() for name, found in metrics.items()}
+    return {name: estimate._asdict() for name, estimate in metrics.items()}
 
 
 def cohort_json(
@@ -63,7 +63,7 @@ def evaluation_json(evaluation: Evaluation) -> dict[str, Any]:
     return {
         "metrics": metrics_json(evaluation.metrics),
         "confusion": evaluation.scored.confusion(),
-        "auroc_within": {name: found._asdict() for name, found in evaluation.within.items()},
+        "auroc_within": {name: auroc._asdict() for name, auroc in evaluation.within.items()},
         "subgroups": [
             vars(group) | {"metrics": group.metrics and metrics_json(group.metrics)}
             for group in evaluation.subgroups

@@ -18,7 +18,7 @@ from diarisk.data.reading.writer import check_format, write_table
 from diarisk.errors import DiariskError
 from diarisk.explain.overview import example
 from diarisk.files import writable_folder
-from diarisk.models.crossfit import in_parallel
+from diarisk.parallel import in_parallel
 from diarisk.predictor import Predictor
 from diarisk.report import explanation_plots, style
 from diarisk.tracking.registry import load

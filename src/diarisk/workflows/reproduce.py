@@ -14,10 +14,11 @@ from diarisk.data.reading.sources import NotFetchedError
 from diarisk.errors import DiariskError, listing, unknown
 from diarisk.files import writable_folder, write_json, write_text
 from diarisk.report.pages import page
-from diarisk.workflows.arms import Ran, Row, external_rows, own_rows, paired_facts, run_arm
-from diarisk.workflows.audit import audited
+from diarisk.workflows.arms import Row, ValidatedArm, external_rows, own_rows, paired_facts, run_arm
+from diarisk.workflows.audit import read_and_audit
 from diarisk.workflows.compute import workers
-from diarisk.workflows.train import Study, tidied_store, train
+from diarisk.workflows.study import Study
+from diarisk.workflows.train import tidied_store, train
 
 _KEY_FIGURES = ("accuracy", "sensitivity", "specificity", "auroc", "log_loss")
 
@@ -47,21 +48,25 @@ def _run_stage(name: str, stage: Stage, out: Path) -> dict[str, list[Any]]:
 
     for dataset in stage.audit:
         with unless_not_fetched(f"the audit of {dataset}"):
-            result["audits"].append({"dataset": dataset} | audited(compose([f"data={dataset}"])).as_json())
+            result["audits"].append(
+                {"dataset": dataset} | read_and_audit(compose([f"data={dataset}"])).as_json()
+            )
     if stage.train:
         with unless_not_fetched(f"the full study of {name}"):
             study = train(replace(compose(stage.train), name=name, out=str(out), replace=True))
             result["facts"] += [(name, fact) for fact in _facts(study)]
-    earlier: dict[str, Ran] = {}
+    earlier: dict[str, ValidatedArm] = {}
     for arm in stage.arms:
         with unless_not_fetched(f"{arm.study}: {arm.model}"), workers(compose(arm.overrides).compute):
-            ran = earlier[arm.model] = run_arm(tidied_store(), arm)
-            result["rows"] += own_rows(ran)
+            validated = earlier[arm.model] = run_arm(tidied_store(), arm)
+            result["rows"] += own_rows(validated)
             if arm.against:
-                result["facts"] += [(arm.study, fact) for fact in paired_facts(ran, earlier[arm.against])]
+                result["facts"] += [
+                    (arm.study, fact) for fact in paired_facts(validated, earlier[arm.against])
+                ]
             if arm.external:
                 with unless_not_fetched(f"{arm.model} on {arm.external}"):
-                    result["rows"] += external_rows(ran, arm.external)
+                    result["rows"] += external_rows(validated, arm.external)
     return result
 
 

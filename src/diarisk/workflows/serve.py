@@ -6,7 +6,7 @@ from collections.abc import Callable
 import uvicorn
 
 from diarisk.errors import DiariskError
-from diarisk.models.crossfit import one_thread
+from diarisk.parallel import one_thread
 from diarisk.serve.app import create_app
 from diarisk.serve.following import Following
 from diarisk.serve.guard import is_loopback

@@ -1,13 +1,17 @@
-"""The work of a study, from an audited cohort to figures. It touches no store and no file."""
+"""A study, and its analysis from an audited cohort to figures, which touches no store and no file."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
 
 from diarisk import progress
 from diarisk.config.settings import Settings
 from diarisk.data.audit.sites import SITE_FINDING
+from diarisk.data.findings import Finding
 from diarisk.data.names import find
 from diarisk.data.sample import Array
+from diarisk.evaluation.bootstrap import Metrics
 from diarisk.evaluation.diagnostics import Diagnostic, diagnose
 from diarisk.evaluation.evaluation import Evaluation, evaluate
 from diarisk.evaluation.predictions import Predictions
@@ -18,6 +22,7 @@ from diarisk.explain.overview import Overview, overview
 from diarisk.models.centres import typical_rows
 from diarisk.models.panel import seeded
 from diarisk.models.recipe import Composite, Recipe
+from diarisk.predictor import Predictor
 from diarisk.report import cohort_plots, explanation_plots, performance_plots
 from diarisk.report.prose import PLAIN_LOGISTIC
 from diarisk.report.style import Picture, render
@@ -26,7 +31,27 @@ from diarisk.workflows.building import build_model, learner
 
 
 @dataclass(frozen=True, eq=False)
-class Work:
+class Study:
+    """A finished study. `version` is a label such as `pima/3`; `results` is what `results.json` holds."""
+
+    version: str
+    run_id: str
+    out: Path
+    model: Predictor = field(repr=False)
+    metrics: Metrics = field(repr=False)
+    learners: dict[str, Metrics] = field(repr=False)
+    findings: list[Finding] = field(repr=False)
+    results: dict[str, Any] = field(repr=False)
+
+    @property
+    def threshold(self) -> float:
+        return self.model.threshold
+
+
+@dataclass(frozen=True, eq=False)
+class Analysis:
+    """All that a study computes, before any of it is recorded."""
+
     protocol: Protocol
     model: Composite
     background: Array
@@ -37,7 +62,7 @@ class Work:
     pictures: dict[str, Picture]
 
 
-def conduct(settings: Settings, audited: Audited, beaten: Sequence[Predictions] = ()) -> Work:
+def analyse(settings: Settings, audited: Audited, beaten: Sequence[Predictions] = ()) -> Analysis:
     """`beaten` holds the predictions of the other trials, if these settings won a sweep."""
     cohort, seed = audited.cohort, settings.seed
     sample, columns = cohort.sample, cohort.schema.columns
@@ -65,10 +90,10 @@ def conduct(settings: Settings, audited: Audited, beaten: Sequence[Predictions] 
         background = typical_rows(sample, settings.explain.background)
         explained = overview(model, columns, sample.values, background, settings.explain, seed)
         diagnostics = diagnose(model, sample, metas)
-    split = min(labels.values(), key=lambda found: len(found.names), default=None)
+    split = min(labels.values(), key=lambda grouping: len(grouping.names), default=None)
     pictures = render(
         cohort_plots.drawings(sample, columns, explained.whole.ranking, split, model)
         | performance_plots.drawings(evaluation, model.threshold_, cohort.leaky)
         | explanation_plots.drawings(explained, columns)
     )
-    return Work(protocol, model, background, labels, evaluation, explained, diagnostics, pictures)
+    return Analysis(protocol, model, background, labels, evaluation, explained, diagnostics, pictures)

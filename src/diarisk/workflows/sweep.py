@@ -18,16 +18,17 @@ from diarisk.evaluation.bootstrap import point_values
 from diarisk.evaluation.evidence import Evidence
 from diarisk.evaluation.predictions import Predictions
 from diarisk.evaluation.validation import Protocol, plan, validate
-from diarisk.models.crossfit import in_parallel, reusing
+from diarisk.parallel import in_parallel, reusing
 from diarisk.report import style, sweep_plots
 from diarisk.tracking.runs import Run, create_run, running, this_process
 from diarisk.tracking.search import Search, Trial
 from diarisk.tracking.store import Store
-from diarisk.workflows.audit import Audited, audited
+from diarisk.workflows.audit import Audited, read_and_audit
 from diarisk.workflows.building import build_model
 from diarisk.workflows.compute import workers
 from diarisk.workflows.outputs import output_folder, published
-from diarisk.workflows.train import Study, begin, tidied_store, train_audited
+from diarisk.workflows.study import Study
+from diarisk.workflows.train import begin, tidied_store, train_audited
 
 _SEARCHABLE = ("learner.", "model", "impute", "select", "balance")
 
@@ -47,26 +48,26 @@ def sweep(fixed: list[str], ranges: dict[str, dict[str, Any]]) -> Sweep:
     settings = compose(fixed)
     build_model(settings)
     space = _space(settings, fixed, ranges)
-    found = audited(settings)
-    out = output_folder(settings.out, found.name, "sweep")
-    found.require_clear(out, settings.replace)
-    protocol, store = plan(found.cohort, settings.validation, settings.seed), tidied_store()
-    search = Search(_identity(store, settings, found, space), space, settings.sweep, settings.seed)
+    audited = read_and_audit(settings)
+    out = output_folder(settings.out, audited.name, "sweep")
+    audited.require_clear(out, settings.replace)
+    protocol, store = plan(audited.cohort, settings.validation, settings.seed), tidied_store()
+    search = Search(_identity(store, settings, audited, space), space, settings.sweep, settings.seed)
     if search.remembered("winner") and not search.remaining():
         return _summary(search, None)
-    with workers(settings.compute), running(_parent(store, search, settings, found)) as parent:
+    with workers(settings.compute), running(_parent(store, search, settings, audited)) as parent:
         batches = search.batches()
         for batch in progress.track(
             batches, "Batches of trials", -(-search.remaining() // settings.sweep.batch)
         ):
             jobs = [
-                partial(_attempt, _with(settings, fixed, trial.params), found, protocol) for trial in batch
+                partial(_attempt, _with(settings, fixed, trial.params), audited, protocol) for trial in batch
             ]
             for trial, scored in zip(batch, list(in_parallel(jobs)), strict=True):
-                _record(parent, search, trial, found, scored)
+                _record(parent, search, trial, audited, scored)
         if not search.claim_finish():
             return _summary(search, None)
-        study = _finish(parent, search, settings, fixed, found, out)
+        study = _finish(parent, search, settings, fixed, audited, out)
     return _summary(search, study)
 
 
@@ -121,7 +122,7 @@ def _with(settings: Settings, fixed: list[str], params: dict[str, Any]) -> Setti
     return replace(settings, learner=learners)
 
 
-def _identity(store: Store, settings: Settings, found: Audited, space: dict[str, Any]) -> str:
+def _identity(store: Store, settings: Settings, audited: Audited, space: dict[str, Any]) -> str:
     """Whatever changes a trial's result changes the study's name, so that an old study is never resumed."""
     content = as_dict(settings)
     deciding = [
@@ -139,7 +140,7 @@ def _identity(store: Store, settings: Settings, found: Audited, space: dict[str,
         )
     ]
     home = store.client.get_experiment(store.experiment).creation_time
-    cohort = found.cohort
+    cohort = audited.cohort
     text = json.dumps(
         [
             deciding,
@@ -152,15 +153,15 @@ def _identity(store: Store, settings: Settings, found: Audited, space: dict[str,
         ],
         sort_keys=True,
     )
-    return f"{found.name}-{sha256(text.encode()).hexdigest()[:16]}"
+    return f"{audited.name}-{sha256(text.encode()).hexdigest()[:16]}"
 
 
-def _parent(store: Store, search: Search, settings: Settings, found: Audited) -> Run:
+def _parent(store: Store, search: Search, settings: Settings, audited: Audited) -> Run:
     """The study's one parent run. If two machines each start one, both settle on the older."""
     query = f"tags.study = '{search.study.study_name}'"
     mine = None
     if not store.client.search_runs([store.experiment], query):
-        mine = begin(store, settings, found, "sweep")
+        mine = begin(store, settings, audited, "sweep")
         mine.log(tags={"study": search.study.study_name})
     run = Run(
         store, store.client.search_runs([store.experiment], query, order_by=["start_time ASC"])[0].info.run_id
@@ -168,24 +169,24 @@ def _parent(store: Store, search: Search, settings: Settings, found: Audited) ->
     if mine and mine.id != run.id:
         store.client.delete_run(mine.id)
     store.client.update_run(
-        run.id, "RUNNING", f"{found.name} {settings.model.name} sweep{' (leaky)' * found.cohort.leaky}"
+        run.id, "RUNNING", f"{audited.name} {settings.model.name} sweep{' (leaky)' * audited.cohort.leaky}"
     )
     run.log(tags={"process": this_process()})
     return run
 
 
-def _attempt(settings: Settings, found: Audited, protocol: Protocol) -> Predictions | str:
+def _attempt(settings: Settings, audited: Audited, protocol: Protocol) -> Predictions | str:
     try:
         with reusing():
-            scored = validate(build_model(settings), found.cohort, protocol)["model"]
+            scored = validate(build_model(settings), audited.cohort, protocol)["model"]
     except Exception as error:  # noqa: BLE001 - whatever a learner raises, it ends only its own trial
         return f"{type(error).__name__}: {error}"
     return scored if np.isfinite(scored.risk).all() else "Some risks were not numbers."
 
 
-def _record(parent: Run, search: Search, trial: Trial, found: Audited, scored: Predictions | str) -> None:
+def _record(parent: Run, search: Search, trial: Trial, audited: Audited, scored: Predictions | str) -> None:
     run = create_run(parent.store, f"trial {trial.number}", "trial", parent.id)
-    tags = {"data_hash": found.cohort.data_hash, "leaky": found.cohort.leaky}
+    tags = {"data_hash": audited.cohort.data_hash, "leaky": audited.cohort.leaky}
     if isinstance(scored, str):
         run.log(trial.params, tags=tags | {"error": scored})
         parent.store.client.set_terminated(run.id, "FAILED")
@@ -195,12 +196,12 @@ def _record(parent: Run, search: Search, trial: Trial, found: Audited, scored: P
         values = point_values(scored)
         run.log(trial.params, values, tags)
         nothing = np.empty(0, dtype=np.uint64)
-        run.log_evidence(Evidence([scored], found.cohort.patients_hash, "", nothing, nothing))
+        run.log_evidence(Evidence([scored], audited.cohort.patients_hash, "", nothing, nothing))
     search.tell(trial, values["log_loss"], run=run.id)
 
 
 def _finish(
-    parent: Run, search: Search, settings: Settings, fixed: list[str], found: Audited, out: Path
+    parent: Run, search: Search, settings: Settings, fixed: list[str], audited: Audited, out: Path
 ) -> Study:
     best, *others = search.complete()
     kept = [Run(parent.store, trial.user_attrs["run"]).evidence() for trial in others]
@@ -215,7 +216,7 @@ def _finish(
     with published(parent, out) as folder:
         style.save(style.render(drawings), folder / "figures")
     beaten = [evidence.candidates[0] for evidence in kept if evidence]
-    study = train_audited(parent.store, _with(settings, fixed, best.params), found, out, beaten, parent.id)
+    study = train_audited(parent.store, _with(settings, fixed, best.params), audited, out, beaten, parent.id)
     parent.log_metrics(study.metrics)
     parent.log(tags={"winner": study.version, "best_trial": best.number})
     search.remember("winner", study.version)

@@ -48,8 +48,8 @@ def _conditions_in(parts: Sequence[str], columns: Iterable[str]) -> list[str]:
     names = set(map(spelling, columns))
 
     def is_whole(text: str) -> bool:
-        found = _CONDITION.fullmatch(text)
-        return bool(found and spelling(found[1]) in names and "," not in found[3])
+        parts = _CONDITION.fullmatch(text)
+        return bool(parts and spelling(parts[1]) in names and "," not in parts[3])
 
     return list(rejoined(parts, is_whole))
 

@@ -66,8 +66,8 @@ class Described:
         repeated = pd.Index(self.row_prints).duplicated() & self.telling
         if not repeated.any() or not len(self.informative):
             return Matches(repeated, 0.0, False)
-        found = repeats_within(self.prints[:, self.informative][self.telling])
-        return Matches(repeated, found.expected, found.beyond_chance)
+        among_telling = repeats_within(self.prints[:, self.informative][self.telling])
+        return Matches(repeated, among_telling.expected, among_telling.beyond_chance)
 
 
 def _as_numbers(cells: pd.Series) -> Array:

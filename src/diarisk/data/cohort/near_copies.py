@@ -41,8 +41,8 @@ def near_copies(ranks: Ranks, y: Array, groups: Array) -> Array:
     rng = np.random.default_rng(0)
     views = list(_views(ranks.fine, rng)) if len(ranks) >= 30 else []
     searches = [_Neighbours.of(ranks.columns(view), groups, rng) for view in views]
-    gapped = [found for search in searches if (found := search.before_gaps())]
-    visits = max(gapped, key=lambda found: len(found.pairs), default=None)
+    gapped = [candidate for search in searches if (candidate := search.before_gaps())]
+    visits = max(gapped, key=lambda candidate: len(candidate.pairs), default=None)
     if searches and (not visits or len(visits.pairs) < len(searches[0].rows) / 2):
         visits = _sharing_outcomes(ranks, y, searches, rng) or visits
     if not visits:
@@ -89,8 +89,8 @@ class _Neighbours:
         points = ranks.middle + noise * ranks.tied * fine
         points = _projected(np.where(np.isnan(points), 0.5 + noise * fine, points), rng)
         rows = rng.permutation(len(points))[:_SAMPLED]
-        found = _tree(points).query(points[rows], 2 + min(_MOST_VISITS, len(points) // 5))
-        distances, others = (np.asarray(part)[:, 1:] for part in found)
+        neighbours = _tree(points).query(points[rows], 2 + min(_MOST_VISITS, len(points) // 5))
+        distances, others = (np.asarray(part)[:, 1:] for part in neighbours)
         growth = np.diff(np.log(np.maximum(distances, 1e-9)), axis=1)
         # Among strangers in d dimensions, k d times the k-th growth is a standard exponential.
         dimensions = np.log(2) / max(1e-9, np.median(growth * np.arange(1, growth.shape[1] + 1)))

@@ -71,13 +71,13 @@ def _compared(described: Described, predictors: Collection[str]) -> Described:
 
 
 def _equal_rows(repeats: Matches, copies: Array, policy: str) -> Iterator[Finding]:
-    found = f"{counted(copies.sum(), 'row')} of {len(copies):,} repeat an earlier row, ids and dates aside"
+    how_many = f"{counted(copies.sum(), 'row')} of {len(copies):,} repeat an earlier row, ids and dates aside"
     if repeats.beyond_chance and copies.any():
         done = "Each counts once" if policy == "once" else "They stay on one side of every split"
-        message = f"{found}; chance explains about {repeats.expected:,.0f}. {done}."
+        message = f"{how_many}; chance explains about {repeats.expected:,.0f}. {done}."
         yield Finding("repeated-rows", (), message, "Find out how the copies entered the export.")
     elif copies.any():
-        message = f"{found}, as values this coarse will by chance. All are kept."
+        message = f"{how_many}, as values this coarse will by chance. All are kept."
         yield Finding("chance-repeats", (), message, "None is needed.")
     if repeats.beyond_chance and (conflicts := repeats.count - int(copies.sum())):
         message = f"{counted(conflicts, 'set')} of equal rows have both outcomes."

@@ -83,9 +83,11 @@ def assign_roles(
             "To use one, list it in data.predictors.",
         ),
     ):
-        if found := [name for name in unasked if name in names and name not in left_out]:
-            findings.append(Finding(code, tuple(found), f"Left out, as {reason}: {listing(found)}.", remedy))
-            left_out.update(found)
+        if matching := [name for name in unasked if name in names and name not in left_out]:
+            findings.append(
+                Finding(code, tuple(matching), f"Left out, as {reason}: {listing(matching)}.", remedy)
+            )
+            left_out.update(matching)
     predictors = [name for name in offered if name not in left_out]
     return Roles(kinds | dict.fromkeys(declared, Kind.CATEGORY), predictors, findings)
 

@@ -100,9 +100,9 @@ def _read(path: Path, sheet: str | None, encoding: str | None) -> Source:
     if suffix in TYPED:
         return Source(read_typed(content, suffix, path, encoding), [])
     if suffix in WORKBOOKS:
-        found = read_sheet(content, suffix, sheet)
-        table, passed = under_header(found.cells)
-        return Source(table, [*_passed_over(passed), *_hidden(found, table)])
+        grid = read_sheet(content, suffix, sheet)
+        table, passed = under_header(grid.cells)
+        return Source(table, [*_passed_over(passed), *_hidden(grid, table)])
     text, assumed = _decoded(content, encoding)
     if "\0" in text:
         raise DiariskError(f"it is not text in UTF-8, UTF-16 or Windows-1252. {_NAME_THE_ENCODING}")

@@ -71,8 +71,8 @@ def _sheet(book: CalamineWorkbook, content: bytes, suffix: str, name: str) -> Sh
 
 def _hidden(xml: bytes, tag: bytes) -> list[dict[bytes, bytes]]:
     """The attributes of each hidden row or column, which calamine does not give."""
-    found = re.findall(rb'<(?:\w+:)?%b(\s[^>]*hidden="(?:1|true)"[^>]*)>' % tag, xml)
-    return [dict(re.findall(rb'\s(\w+)="([^"]*)"', attributes)) for attributes in found]
+    elements = re.findall(rb'<(?:\w+:)?%b(\s[^>]*hidden="(?:1|true)"[^>]*)>' % tag, xml)
+    return [dict(re.findall(rb'\s(\w+)="([^"]*)"', attributes)) for attributes in elements]
 
 
 def _grid(rows: Iterable[Sequence[object]], merged: Iterable[Span]) -> pd.DataFrame:

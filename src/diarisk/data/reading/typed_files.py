@@ -60,8 +60,8 @@ def _readstat(content: bytes, suffix: str, path: Path, encoding: str | None) -> 
     if suffix == ".sas7bdat" and (catalogue := _catalogue(path)):
         formats = pyreadstat.read_sas7bcat(catalogue, encoding=encoding)[1].value_labels
         labels = {name: formats[used] for name, used in meta.variable_to_label.items() if used in formats}
-    for name, found in labels.items():
-        table[name] = with_labels(table[name], found)
+    for name, value_labels in labels.items():
+        table[name] = with_labels(table[name], value_labels)
     return pd.DataFrame(table)
 
 
