@@ -44,14 +44,14 @@ def line(ours, theirs, note=""):
 
 def shapley(dataset, *overrides):
     sample = cohort(dataset, *overrides).sample
-    model = fitted(build_model(compose([f"data={dataset}", *overrides])), sample)
+    model = fitted(build_model(compose([f"data={dataset}", *overrides])), sample).part
     rows, background = sample.values[:50], typical_rows(sample, 32)
-    ours, found = timed(lambda: contributions(model, rows, background).values)
+    ours, explained = timed(lambda: contributions(model, rows, background).values)
     theirs, sampled = timed(
         lambda: shap.KernelExplainer(model.log_odds, background).shap_values(rows, l1_reg=False, silent=True)
     )
     truth = enumerated(model.log_odds, rows[:6], background)
-    mine, other = (np.abs(values[:6] - truth).sum() / np.abs(truth).sum() for values in (found, sampled))
+    mine, other = (np.abs(values[:6] - truth).sum() / np.abs(truth).sum() for values in (explained, sampled))
     return line(ours, theirs, f"error against enumeration: {mine:.2g}; peer {other:.2g}")
 
 

@@ -6,6 +6,8 @@ import numpy as np
 from sklearn.naive_bayes import GaussianNB
 
 from diarisk.models.base import Model
+from diarisk.models.combiners import Combiner
+from diarisk.scoring.parts.combinations import WeightedSum
 
 
 class Own(GaussianNB):
@@ -22,3 +24,10 @@ class MeanDifference(Model):
 
     def log_odds(self, values):
         return np.nan_to_num(values - self.middle_) @ self.slopes_
+
+
+@dataclass(eq=False, repr=False)
+class Even(Combiner):
+    def learn(self, members, predictors, folds):
+        self.part_ = WeightedSum(np.full(len(members.names), 1 / len(members.names)), 0.0)
+        return self.part_.log_odds(members.values, predictors.values)

@@ -17,7 +17,8 @@ def typed(*arguments):
 @pytest.mark.parametrize("choice", [f"{group}={option}" for group in GROUPS for option in options(group)])
 def test_every_config_builds(choice):
     settings = compose([choice, *["validation.column=site"] * choice.endswith("by_column")])
-    assert build_model(settings).members == settings.model.learners
+    model = build_model(settings)
+    assert list(getattr(model, "recipe", model).learners) == settings.model.learners
     for name in settings.model.learners:
         assert set(settings.learner[name]["space"]) <= set(settings.learner[name])
 

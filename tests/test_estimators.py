@@ -1,13 +1,14 @@
 """One contract for every estimator, and each learner against an independent answer."""
 
 import doctest
+import json
 import pickle
 import warnings
+from copy import copy
 
 import numpy as np
 import pandas as pd
 import pytest
-import skops.io
 from helpers import clinic, cohort_of
 from scipy.special import expit
 from sklearn import ensemble, linear_model, naive_bayes, neighbors, neural_network, svm, tree
@@ -35,7 +36,7 @@ from diarisk.models.per_group import PerGroup
 from diarisk.models.recipe import Recipe
 from diarisk.models.select import ChiSquare
 from diarisk.models.tuning import Tuner
-from diarisk.tracking.model_format import ALLOWED
+from diarisk.scoring.description import build, describe
 from diarisk.workflows.building import build_model
 
 TWO = {"logistic": Logistic(), "tree": DecisionTree(max_depth=3)}
@@ -82,9 +83,8 @@ def test_contract(estimator):
     assert len(expected) == len(NEW)
 
     again = clone(model).fit(X, Y.map({0: "no", 1: "yes"}), groups=[f"P{k // 2}" for k in range(300)])
-    stored = skops.io.loads(
-        skops.io.dumps(model), trusted=[*ALLOWED, "diarisk.data.sample.Sample", "diarisk.data.sample.Feature"]
-    )
+    stored, arrays = copy(model), {}
+    stored.part_ = build(json.loads(json.dumps(describe(model.part, arrays))), arrays, trust=None)
     for other in (again, pickle.loads(pickle.dumps(model)), stored):
         np.testing.assert_array_equal(output(other, NEW), expected)
     np.testing.assert_array_equal(output(model, NEW.iloc[:, ::-1].rename(columns=str.upper)), expected)
@@ -116,8 +116,8 @@ def test_the_stored_arrays_give_scikit_learns_own_answer(ours, theirs):
     sample, new = cohort_of(clinic()).sample, cohort_of(NEW).sample.values
     model = fitted(ours, sample)
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        theirs.fit(model.encoding_(sample.values), sample.y)
-    rows = model.encoding_(new)
+        theirs.fit(model.part.encoding(sample.values), sample.y)
+    rows = model.part.encoding(new)
     expected = theirs.predict_proba(rows)[:, 1] if ours.gives_risks else expit(theirs.decision_function(rows))
     np.testing.assert_allclose(expit(model.log_odds(new)), expected, atol=1.01e-4)
 

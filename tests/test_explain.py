@@ -9,7 +9,8 @@ from diarisk import RiskEnsemble
 from diarisk.explain import sampled
 from diarisk.explain.dependence import dependence
 from diarisk.explain.lime import lime
-from diarisk.explain.shapley import contributions, has_closed_form, tree_shap
+from diarisk.explain.shapley import contributions, has_closed_form, unwrapped
+from diarisk.explain.tree_shap import tree_shap
 from diarisk.models.balance import Smote
 from diarisk.models.centres import typical_rows
 from diarisk.models.combiners import Cascade, Stack
@@ -55,9 +56,9 @@ def by_definition(function, rows, background):
     ],
 )
 def test_values_equal_the_definition_and_add_up(recipe, closed):
-    model = fitted(recipe, SAMPLE)
+    model = fitted(recipe, SAMPLE).part
     if closed:
-        model.combine_.weights_ += 0.1  # so that no learner hides behind a weight of 0
+        unwrapped(model).combination.weights[:] += 0.1  # so that no learner hides behind a weight of 0
     found = contributions(model, ROWS, BACKGROUND)
     assert found.exact
     assert has_closed_form(model) == closed
@@ -68,7 +69,7 @@ def test_values_equal_the_definition_and_add_up(recipe, closed):
 def test_sampled_values_are_labelled_add_up_and_come_near():
     noise = np.random.default_rng(0).integers(2, size=(3, 300))
     sample = cohort_of(clinic().assign(a=noise[0], b=noise[1], c=noise[2])).sample
-    model, rows, background = fitted(STACK, sample), sample.values[:8], typical_rows(sample, 32)
+    model, rows, background = fitted(STACK, sample).part, sample.values[:8], typical_rows(sample, 32)
     found, truth = (
         contributions(model, rows, background),
         sampled.enumerated(model.log_odds, rows, background),
@@ -82,10 +83,9 @@ def test_sampled_values_are_labelled_add_up_and_come_near():
 
 
 def test_tree_shap_of_the_boosting_stage():
-    model = fitted(Recipe({"a": Logistic(), "b": GradientBoosting(20)}, Cascade(), Fill()), SAMPLE)
-    expected = by_definition(
-        model.panel_.learners_["b"].log_odds, *map(model.panel_.prepared, (ROWS, BACKGROUND))
-    )
+    model = fitted(Recipe({"a": Logistic(), "b": GradientBoosting(20)}, Cascade(), Fill()), SAMPLE).part
+    members = unwrapped(model).members
+    expected = by_definition(members.learners["b"].log_odds, *map(members.prepared, (ROWS, BACKGROUND)))
     np.testing.assert_allclose(tree_shap(model, "b", ROWS, BACKGROUND).values, expected, atol=1e-6)
 
 

@@ -12,6 +12,7 @@ from diarisk import DiariskError
 from diarisk.config.compose import compose
 from diarisk.config.settings import DataSettings, ScoreSettings
 from diarisk.config.standalone import GateSettings
+from diarisk.estimate import Estimate
 from diarisk.evaluation.bootstrap import bootstrap, estimate, point_values, resample_counts
 from diarisk.evaluation.comparison import compare
 from diarisk.evaluation.curves import curves
@@ -19,7 +20,7 @@ from diarisk.evaluation.gate import champion_check, own_checks
 from diarisk.evaluation.metrics import TITLES
 from diarisk.evaluation.predictions import Predictions
 from diarisk.evaluation.scores import beside_model, point_scores
-from diarisk.evaluation.significance import Estimate, delong_interval, delong_test, mcnemar, wilson
+from diarisk.evaluation.significance import delong_interval, delong_test, mcnemar, wilson
 from diarisk.evaluation.subgroups import by_subgroup, subgroup_labels
 
 REFERENCE = pd.read_csv(ROOT / "tests/reference/predictions.csv")

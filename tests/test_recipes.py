@@ -18,6 +18,7 @@ from diarisk import RiskEnsemble
 from diarisk.config.settings import ValidationSettings
 from diarisk.evaluation.bootstrap import point_values
 from diarisk.evaluation.validation import plan, validate
+from diarisk.explain.shapley import unwrapped
 from diarisk.models import genetic
 from diarisk.models.balance import Smote
 from diarisk.models.base import Model, Step
@@ -34,6 +35,7 @@ from diarisk.models.select import ChiSquare
 from diarisk.models.thresholds import Fixed, Sensitivity, Youden
 from diarisk.models.tuning import Tuner
 from diarisk.parallel import reusing
+from diarisk.scoring.parts.combinations import TwoStages
 
 PENALTY = {"penalty": {"low": 0.01, "high": 100.0, "log": True}}
 SEEN = []
@@ -122,8 +124,10 @@ def test_selection_and_tuning_find_nothing_in_noise():
 
 def test_tuning_mends_a_bad_setting():
     space = {"tree": {"min_samples_leaf": {"choices": [1, 30]}}}
-    model = fitted(Recipe({"tree": DecisionTree()}, tune=Tuner(space, 6)), cohort_of(clinic()).sample)
-    assert model.panel_.learners_["tree"].min_samples_leaf == 30
+    sample = cohort_of(clinic()).sample
+    model = fitted(Recipe({"tree": DecisionTree()}, tune=Tuner(space, 6)), sample)
+    expected = fitted(DecisionTree(min_samples_leaf=30), sample).log_odds(sample.values)
+    np.testing.assert_array_equal(model.part.all_log_odds(sample.values)[:, 1], expected)
 
 
 def test_the_fill_comes_from_training_alone():
@@ -211,17 +215,15 @@ def test_prevalence_shifts_the_odds_and_keeps_who_is_flagged(wrap):
 
 def test_the_cascade_by_hand():
     stages = logit(np.array([[0.95, 0.3], [0.92, 0.97], [0.89, 0.3], [0.2, 0.6]]))
-    assert expit(Cascade(0.9).log_odds(stages, stages)) == pytest.approx([0.95, 0.97, 0.3, 0.6])
+    assert expit(TwoStages(0.9).log_odds(stages, stages)) == pytest.approx([0.95, 0.97, 0.3, 0.6])
 
 
 def test_each_level_gets_its_own_model():
     table = clinic(600)
     table["dm"] = np.where(table.sex == "male", table.dm, 1 - table.dm)
     model = PerGroup("sex", variants={"MALE": Stack(Logistic())}).fit(table.drop(columns="dm"), table.dm)
-    assert {level: type(one.combine).__name__ for level, one in model.recipes().items()} == {
-        "female": "Blend",
-        "male": "Stack",
-    }
+    kinds = {level: unwrapped(one).combination.kind for level, one in model.part.models.items()}
+    assert kinds == {"female": "weighted_sum", "male": "meta_learner"}
     woman, man = model.predict_proba(table.iloc[[0, 0]].assign(glucose=180, sex=["female", "male"]))[:, 1]
     assert woman < 0.3 < 0.7 < man
 
@@ -231,7 +233,7 @@ def test_chi_square_is_scikit_learns():
     y = answers[:, 4] | answers[:, 1]
     selector = ChiSquare(2).fit(answers, y)
     np.testing.assert_allclose(selector.scores_, chi2(answers, y)[0])
-    assert selector.kept_.tolist() == [1, 4]
+    assert selector.part.kept.tolist() == [1, 4]
 
 
 def test_genetic_fitness_is_nearest_centroid_accuracy_and_the_search_finds_the_best():
@@ -247,9 +249,9 @@ def test_genetic_fitness_is_nearest_centroid_accuracy_and_the_search_finds_the_b
     np.testing.assert_allclose(found[::7], expected)
     selector = fitted(genetic.GeneticSelector(searches=40, genes=3, generations=60), sample)
     assert (
-        sorted(selector.ranking_[:3])
+        sorted(selector.searches_.ranking[:3])
         == subsets[found.argmax()].tolist()
-        == selector.kept_.tolist()
+        == selector.part.kept.tolist()
         == [2, 5, 7]
     )
 

@@ -161,7 +161,7 @@ def test_5000_answers_across_a_promotion_a_rollback_and_a_broken_model(trained):
         assert {*early, *pool.map(ask, range(500))} == {"clinic/1", "clinic/2"}
         succeed("rollback", "clinic")
         wait_for(lambda: health() == ("ok", "clinic/2"))
-        next(Path("mlruns/artifacts", results("first")["run_id"]).rglob("model.skops")).write_bytes(b"cut")
+        next(Path("mlruns/artifacts", results("first")["run_id"]).rglob("arrays.npz")).write_bytes(b"cut")
         open_store().client.set_registered_model_alias("clinic", "champion", "1")
         wait_for(lambda: health() == ("stale", "clinic/2"))
         assert ask(0) == "clinic/2"

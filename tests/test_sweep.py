@@ -7,6 +7,7 @@ import pytest
 from helpers import clinic, command, free_port, on_file, results, succeed
 
 import diarisk
+from diarisk.explain.shapley import unwrapped
 from diarisk.models.learners.additive import Logistic
 from diarisk.report import style
 from diarisk.tracking.runs import Run
@@ -130,7 +131,7 @@ def test_a_grid_ends_with_a_leaderboard_whatever_fails():
 
 def test_nested_tuning():
     succeed("train", *on_file("a.csv", "model=knn", "tune=optuna", "tune.trials=4", "validation.folds=2"))
-    assert diarisk.load("a/1").model.panel_.learners_["knn"].n_neighbors != 5
+    assert unwrapped(diarisk.load("a/1").model).members.learners["knn"].count != 5
 
 
 @pytest.mark.parametrize(

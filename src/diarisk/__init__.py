@@ -8,7 +8,8 @@ from diarisk.errors import DiariskError
 
 if TYPE_CHECKING:
     from diarisk.models.recipe import RiskEnsemble
-    from diarisk.workflows.api import load, train
+    from diarisk.tracking.loading import load
+    from diarisk.workflows.api import train
 
 __all__ = ["DiariskError", "RiskEnsemble", "load", "train"]
 
@@ -21,7 +22,7 @@ os.environ.setdefault("MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR", "false")
 os.environ.setdefault("MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT", "true")
 os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "3")
 
-_HOMES = {"RiskEnsemble": "models.recipe", "load": "workflows.api", "train": "workflows.api"}
+_HOMES = {"RiskEnsemble": "models.recipe", "load": "tracking.loading", "train": "workflows.api"}
 
 
 def __getattr__(name: str) -> Any:

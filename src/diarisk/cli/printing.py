@@ -14,14 +14,14 @@ from rich.console import Console
 from rich.table import Table
 
 from diarisk.errors import counted, listing
+from diarisk.estimate import Estimate
 from diarisk.evaluation.metrics import TITLES
-from diarisk.evaluation.significance import Estimate
 
 if TYPE_CHECKING:
     from diarisk.data.findings import Finding
     from diarisk.data.schema import Schema
     from diarisk.evaluation.bootstrap import Metrics
-    from diarisk.predictor import Predictor
+    from diarisk.scoring.predictor import Predictor
     from diarisk.workflows.audit import Audited
     from diarisk.workflows.compare import Entry
     from diarisk.workflows.grid import Job

@@ -112,7 +112,7 @@ class Variant:
 class ModelSettings:
     name: str = "ensemble"
     learners: list[str] = field(default_factory=list)
-    combine: str = "blend"
+    combine: Any = "blend"
     folds: int = 5
     recalibrate: bool = True
     meta: str = "logistic"
@@ -124,7 +124,8 @@ class ModelSettings:
     variants: list[Variant] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        _choose("model.combine", self.combine, "blend", "stack", "cascade")
+        if not (isinstance(self.combine, dict) and "_target_" in self.combine):
+            _choose("model.combine", self.combine, "blend", "stack", "cascade")
         require("model.learners", self.learners, bool(self.learners), "a list of at least one learner")
         require("model.folds", self.folds, self.folds >= 2, "2 or more")
         require("model.cutoff", self.cutoff, 0 < self.cutoff < 1, "a risk between 0 and 1")

@@ -7,9 +7,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from diarisk.data.sample import Array
+from diarisk.estimate import Estimate
 from diarisk.evaluation.metrics import TITLES, Scorer
 from diarisk.evaluation.predictions import Predictions
-from diarisk.evaluation.significance import Estimate, wilson
+from diarisk.evaluation.significance import wilson
 
 Metrics = dict[str, Estimate]
 _COUNTS_AT_ONCE = 2**21

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+from diarisk.estimate import Estimate
 from diarisk.evaluation.bootstrap import Metrics, bootstrap, with_binomial_limits
 from diarisk.evaluation.comparison import Comparison
 from diarisk.evaluation.curves import Curves, curves
 from diarisk.evaluation.predictions import Predictions
 from diarisk.evaluation.scores import Points, ScoreResult, beside_model
-from diarisk.evaluation.significance import Estimate
 from diarisk.evaluation.subgroups import Labels, Subgroup, by_subgroup
 from diarisk.evaluation.within_sites import auroc_within
 from diarisk.parallel import in_parallel

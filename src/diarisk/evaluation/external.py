@@ -24,14 +24,16 @@ from diarisk.data.outcome import Outcome
 from diarisk.data.sample import Array
 from diarisk.data.schema import Conformed, Schema
 from diarisk.errors import counted, listing
+from diarisk.estimate import Estimate
 from diarisk.evaluation.bootstrap import Metrics, estimate
 from diarisk.evaluation.evaluation import Evaluation, evaluate
 from diarisk.evaluation.evidence import Evidence
 from diarisk.evaluation.overlap import Overlap, overlap
 from diarisk.evaluation.predictions import Predictions
 from diarisk.evaluation.shift import LARGE_SHIFT, shifts
-from diarisk.evaluation.significance import Estimate, wilson
+from diarisk.evaluation.significance import wilson
 from diarisk.evaluation.subgroups import subgroup_labels
+from diarisk.scoring.flag import is_flagged
 
 Coded = TypeVar("Coded", Column, Outcome)
 
@@ -163,7 +165,7 @@ def validate_externally(dataset: str, cohort: OtherCohort, threshold: float) -> 
         evaluation=evaluation,
         contaminated=estimate([cohort.predictions(usable, threshold)]) if leaked else None,
         sensitivity_with_unscored=wilson(
-            float(y[kept & (cohort.risk >= threshold)].sum()), float(y[kept | unscored].sum())
+            float(y[kept & is_flagged(cohort.risk, threshold)].sum()), float(y[kept | unscored].sum())
         ),
         shifts=moved,
     )

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from diarisk.config.standalone import GateSettings
+from diarisk.estimate import Estimate
 from diarisk.evaluation.bootstrap import Metrics
-from diarisk.evaluation.significance import Estimate
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from scipy.special import expit, logit
 
 from diarisk.data.sample import Array
 from diarisk.evaluation.predictions import Predictions
+from diarisk.scoring.flag import is_flagged
 
 TITLES = {
     "auroc": "AUROC",
@@ -59,7 +60,7 @@ class Scorer:
             "fp": scored.flagged * (1 - y),
             "fn": ~scored.flagged * y,
             "tn": ~scored.flagged * (1 - y),
-            "benefit": (risk >= scored.benefit_at) * gain,
+            "benefit": is_flagged(risk, scored.benefit_at) * gain,
             "treat_all": gain,
         }
         self.terms = list(terms)

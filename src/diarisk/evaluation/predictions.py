@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from diarisk.data.sample import Array
+from diarisk.scoring.flag import is_flagged
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +58,7 @@ class Predictions:
 
     @property
     def flagged(self) -> Array:
-        return self.risk >= self.threshold
+        return is_flagged(self.risk, self.threshold)
 
     @property
     def rarer_class(self) -> int:

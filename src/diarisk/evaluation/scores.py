@@ -15,9 +15,9 @@ from diarisk.data.column import Column
 from diarisk.data.names import find
 from diarisk.data.sample import Array
 from diarisk.errors import DiariskError, unknown
+from diarisk.estimate import Estimate
 from diarisk.evaluation.bootstrap import Metrics, bootstrap
 from diarisk.evaluation.predictions import Predictions
-from diarisk.evaluation.significance import Estimate
 
 
 @dataclass(frozen=True, eq=False)

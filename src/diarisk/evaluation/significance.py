@@ -1,27 +1,12 @@
 """Classical tests and intervals. They assume one row for each patient."""
 
-from typing import NamedTuple
-
 import numpy as np
 from scipy.special import bdtr, ndtr, ndtri
 
 from diarisk.data.sample import Array
+from diarisk.estimate import Estimate
 
 _Z = float(ndtri(0.975))
-
-
-class Estimate(NamedTuple):
-    """A value with its 95% interval."""
-
-    value: float
-    low: float
-    high: float
-
-    def __format__(self, spec: str) -> str:
-        value, low, high = (format(part, spec or ".3f") for part in self)
-        if np.isnan(self.value):
-            return "not defined"
-        return value if np.isnan(self.low) else f"{value} ({low} to {high})"
 
 
 def wilson(hits: float, total: float) -> Estimate:

@@ -1,6 +1,7 @@
 """Validation clones and refits the whole recipe, so nothing learnt in one fold can reach another."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit
@@ -16,6 +17,7 @@ from diarisk.evaluation.subgroups import labels_of
 from diarisk.models.crossfit import cross_fit
 from diarisk.models.folds import Fold, holdout, leave_each_out, stratified_folds
 from diarisk.models.recipe import Composite
+from diarisk.models.summary import Fit
 
 _MOST_LEVELS = 100
 
@@ -60,30 +62,43 @@ def validate(model: Composite, cohort: Cohort, protocol: Protocol) -> dict[str, 
 
 def validate_and_fit(
     model: Composite, cohort: Cohort, protocol: Protocol
-) -> tuple[dict[str, Predictions], Composite]:
+) -> tuple[dict[str, Predictions], Fit]:
     """`validate`, and the model fitted on every row. That fit is one more job for the same workers."""
     everyone = Fold(np.arange(len(cohort.sample)), np.empty(0, dtype=int))
     predictions, (final,) = _collect(model, cohort, protocol, [everyone, *protocol.folds])
     return predictions, final
 
 
-def _score(model: Composite, test: Sample) -> Composite | tuple[Array, Array]:
-    return (expit(model.all_log_odds(test.values)), model.thresholds_) if len(test) else model
+class _Tested(NamedTuple):
+    """Risks and thresholds, by name: "model", then each member."""
+
+    names: list[str]
+    risks: Array
+    thresholds: Array
+
+
+def _score(trainer: Composite, test: Sample) -> Fit | _Tested:
+    fit = trainer.fit_
+    if not len(test):
+        return fit
+    return _Tested(
+        ["model", *fit.summary.members], expit(fit.model.all_log_odds(test.values)), fit.summary.thresholds
+    )
 
 
 def _collect(
     model: Composite, cohort: Cohort, protocol: Protocol, folds: list[Fold]
-) -> tuple[dict[str, Predictions], list[Composite]]:
+) -> tuple[dict[str, Predictions], list[Fit]]:
     sample = cohort.sample
     results = list(
         progress.track(cross_fit(model, sample, folds, _score), "Fitting and validating", len(folds))
     )
-    scores = [result for result in results if isinstance(result, tuple)]
-    risks = np.vstack([risk for risk, _ in scores])
-    thresholds = np.vstack([np.broadcast_to(threshold, risk.shape) for risk, threshold in scores])
+    scores = [result for result in results if isinstance(result, _Tested)]
+    risks = np.vstack([fold.risks for fold in scores])
+    thresholds = np.vstack([np.broadcast_to(fold.thresholds, fold.risks.shape) for fold in scores])
     row = np.concatenate([fold.test for fold in protocol.folds])
     places = [(repeat, k) for repeat, folds in enumerate(protocol.repeats) for k in range(len(folds))]
-    repeat, fold = np.repeat(places, [len(risk) for risk, _ in scores], axis=0).T
+    repeat, fold = np.repeat(places, [len(fold.risks) for fold in scores], axis=0).T
     shared = (
         row,
         sample.groups[row],
@@ -94,6 +109,6 @@ def _collect(
     )
     predictions = {
         name: Predictions(*shared, risks[:, j], thresholds[:, j], thresholds[:, 0])
-        for j, name in enumerate(["model", *model.members])
+        for j, name in enumerate(scores[0].names)
     }
-    return predictions, [result for result in results if isinstance(result, Composite)]
+    return predictions, [result for result in results if isinstance(result, Fit)]

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from diarisk.estimate import Estimate
 from diarisk.evaluation.bootstrap import Draws, bootstrap
 from diarisk.evaluation.predictions import Predictions
-from diarisk.evaluation.significance import Estimate
 from diarisk.evaluation.subgroups import Labels
 
 

@@ -8,7 +8,7 @@ from scipy.special import expit
 
 from diarisk.data.column import Column
 from diarisk.data.sample import Array
-from diarisk.models.base import Model
+from diarisk.scoring.parts.base import Risk
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,7 +20,7 @@ class Dependence:
     risk: Array
 
 
-def dependence(model: Model, columns: Sequence[Column], rows: Array, varied: Sequence[int]) -> Dependence:
+def dependence(model: Risk, columns: Sequence[Column], rows: Array, varied: Sequence[int]) -> Dependence:
     grids = [_grid(columns[j], 25 if len(varied) == 1 else 10) for j in varied]
     points = np.stack(np.meshgrid(*grids, indexing="ij"), axis=-1)
     changed = np.tile(rows, (points[..., 0].size, 1, 1))

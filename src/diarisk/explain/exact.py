@@ -1,8 +1,7 @@
 """Exact interventional Shapley values for the default ensemble's learners, on the log-odds scale."""
 
-import json
 from collections.abc import Callable
-from functools import cache, lru_cache
+from functools import cache
 from math import comb
 from typing import Any
 
@@ -10,41 +9,48 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from diarisk.data.sample import Array
-from diarisk.models.base import Model
-from diarisk.models.learners.additive import Additive
-from diarisk.models.learners.catboost import CatBoost, booster_from, exported
-from diarisk.models.learners.kernel import Kernel
+from diarisk.scoring.parts.additive import Linear
+from diarisk.scoring.parts.base import Risk
+from diarisk.scoring.parts.kernel import Landmarks, SupportVectors
+from diarisk.scoring.parts.symmetric_trees import SymmetricTrees
 
 _DEEPEST = 8
 
 
-def exact_method(learner: Model) -> Callable[[Any, Array, Array], Array] | None:
-    """The function of (learner, rows, background) that explains this learner exactly, if there is one."""
-    if isinstance(learner, CatBoost) and learner.depth <= _DEEPEST:
-        return _symmetric_trees
-    return _additive if isinstance(learner, Additive) else _kernel if isinstance(learner, Kernel) else None
+def exact_method(learner: Risk) -> Callable[[Any, Array, Array], Array] | None:
+    """The function of (learner, rows, background) that explains this kind of part exactly, if any does."""
+    match learner:
+        case Linear():
+            return _additive
+        case SupportVectors():  # too many for the closed form
+            return None
+        case Landmarks():
+            return _kernel
+        case SymmetricTrees() if learner.depth <= _DEEPEST:
+            return _symmetric_trees
+    return None
 
 
 def _owners(source: Array, width: int) -> csr_array:
     return csr_array((np.ones(len(source)), (np.arange(len(source)), source)), shape=(len(source), width))
 
 
-def _additive(learner: Additive, rows: Array, background: Array) -> Array:
-    moved = learner.terms(rows) - learner.terms(background).mean(axis=0)
-    return np.asarray(moved @ _owners(learner.encoding_.source, rows.shape[1]))
+def _additive(learner: Linear, rows: Array, background: Array) -> Array:
+    moved = learner.terms(learner.encoding(rows)) - learner.terms(learner.encoding(background)).mean(axis=0)
+    return np.asarray(moved @ _owners(learner.encoding.source, rows.shape[1]))
 
 
-def _kernel(learner: Kernel, rows: Array, background: Array) -> Array:
+def _kernel(learner: Landmarks, rows: Array, background: Array) -> Array:
     """The kernel is a product with a factor for each predictor: a at the row, c at the background row.
 
     Then φ_j = (a_j − c_j) ∫₀¹ Π_{k≠j} (c_k + t (a_k − c_k)) dt. The integrand is a polynomial, so
     Gauss-Legendre quadrature with half as many nodes as predictors is exact.
     """
-    used, owner = np.unique(learner.encoding_.source[learner.outputs_], return_inverse=True)
+    used, owner = np.unique(learner.encoding.source[learner.outputs], return_inverse=True)
     summing = (owner == np.arange(len(used))[:, None]).astype(float)
 
     def factors(point: Array) -> Array:
-        return np.asarray(np.exp(-np.minimum(summing @ ((point - learner.landmarks_) ** 2).T, 500)))
+        return np.asarray(np.exp(-np.minimum(summing @ ((point - learner.landmarks) ** 2).T, 500)))
 
     c = np.stack([factors(point) for point in learner.points(background)], axis=1)
     nodes, weights = np.polynomial.legendre.leggauss((len(used) + 1) // 2)
@@ -54,20 +60,20 @@ def _kernel(learner: Kernel, rows: Array, background: Array) -> Array:
         gap = factors(point)[:, None] - c
         for t, weight in zip((nodes + 1) / 2, weights / 2, strict=True):
             np.add(c, np.multiply(gap, t, out=mixed), out=mixed)
-            whole = (mixed.prod(axis=0) * learner.weights_).ravel()
+            whole = (mixed.prod(axis=0) * learner.weights).ravel()
             shapley[i, used] += weight * (np.divide(gap, mixed, out=mixed).reshape(len(used), -1) @ whole)
     return shapley / len(background)
 
 
-def _symmetric_trees(learner: CatBoost, rows: Array, background: Array) -> Array:
+def _symmetric_trees(learner: SymmetricTrees, rows: Array, background: Array) -> Array:
     """Each level of a symmetric tree asks one question, so a leaf's number is its answers in binary.
 
     Mixing a row with a background row mixes their bits. That gives the value of every coalition at every
     leaf, and so a table of Shapley values in which the rows are looked up.
     """
-    ours, theirs = learner.matrix(rows), learner.matrix(background)
+    ours, theirs = learner.encoding(rows), learner.encoding(background)
     shapley = np.zeros(rows.shape, order="F")
-    for features, borders, leaf_values in _trees(learner.blob_):
+    for features, borders, leaf_values in learner.trees:
         bits = 1 << np.arange(len(features))
         players, player_at = np.unique(features, return_inverse=True)
         members, weights = coalitions(len(players))
@@ -77,21 +83,6 @@ def _symmetric_trees(learner: CatBoost, rows: Array, background: Array) -> Array
         mixed = (leaves[:, None] & from_row)[:, :, None] | (others & ~from_row[:, None])
         shapley[:, players] += (leaf_values[mixed] @ times @ weights)[row_at]
     return shapley / len(background)
-
-
-@lru_cache(maxsize=4)
-def _trees(blob: bytes) -> list[tuple[Array, Array, Array]]:
-    """Each tree's features, borders and leaf values. A missing value is below every border."""
-    model = json.loads(exported(booster_from(blob), "json"))
-    return [
-        (
-            np.array([split["float_feature_index"] for split in tree["splits"]]),
-            np.array([split["border"] for split in tree["splits"]], dtype=np.float32),
-            np.array(tree["leaf_values"]) * model["scale_and_bias"][0],
-        )
-        for tree in model["oblivious_trees"]
-        if tree["splits"]
-    ]
 
 
 @cache

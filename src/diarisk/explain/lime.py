@@ -8,7 +8,7 @@ from scipy.special import expit
 
 from diarisk.data.column import Column
 from diarisk.data.sample import Array
-from diarisk.models.base import Model
+from diarisk.scoring.parts.base import Risk
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,7 +20,7 @@ class Lime:
     fit: float
 
 
-def lime(model: Model, columns: Sequence[Column], row: Array, draws: int = 4000) -> Lime:
+def lime(model: Risk, columns: Sequence[Column], row: Array, draws: int = 4000) -> Lime:
     rng = np.random.default_rng(0)
     rows, alike = np.empty((draws, len(columns))), np.empty((draws, len(columns)))
     conditions = []

@@ -12,9 +12,10 @@ from diarisk.data.names import heading, rejoined
 from diarisk.data.sample import Array
 from diarisk.explain.dependence import Dependence, dependence
 from diarisk.explain.lime import Lime, lime
-from diarisk.explain.shapley import Contributions, contributions, has_closed_form, tree_shap
-from diarisk.models.recipe import Composite
+from diarisk.explain.shapley import Contributions, contributions, has_closed_form
+from diarisk.explain.tree_shap import tree_shap
 from diarisk.parallel import in_parallel
+from diarisk.scoring.parts.base import Risk
 
 _SHOWN = 4
 _CHUNK = 25
@@ -40,14 +41,14 @@ class Overview:
     examples: dict[str, Example]
 
 
-def example(model: Composite, columns: tuple[Column, ...], row: Array, background: Array) -> Example:
-    found = contributions(model, row[None], background)
-    risk = float(expit(found.base + found.values.sum()))
-    return Example(row, risk, found.base, found.values[0], lime(model, columns, row))
+def example(model: Risk, columns: tuple[Column, ...], row: Array, background: Array) -> Example:
+    shapley = contributions(model, row[None], background)
+    risk = float(expit(shapley.base + shapley.values.sum()))
+    return Example(row, risk, shapley.base, shapley.values[0], lime(model, columns, row))
 
 
 def overview(
-    model: Composite,
+    model: Risk,
     columns: tuple[Column, ...],
     values: Array,
     background: Array,

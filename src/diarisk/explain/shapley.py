@@ -1,18 +1,16 @@
 """SHAP for a whole model: one contribution for each original column, in log-odds of the served risk."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from diarisk.data.sample import Array
-from diarisk.errors import DiariskError, unknown
 from diarisk.explain.exact import exact_method
 from diarisk.explain.sampled import MOST_ENUMERATED, enumerated, permuted
-from diarisk.models.combiners import Blend
-from diarisk.models.impute import MissForest
-from diarisk.models.learners.trees import GradientBoosting
-from diarisk.models.recipe import Composite, Recipe
-from diarisk.models.select import Selector
+from diarisk.scoring.parts.base import Risk
+from diarisk.scoring.parts.combinations import WeightedSum
+from diarisk.scoring.parts.composite import Ensemble, Members, Recalibrated
+from diarisk.scoring.parts.steps import ConstantFill, Selection
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,72 +27,49 @@ class Contributions:
         return np.argsort(-np.abs(self.values).mean(axis=0), kind="stable")
 
 
-def has_closed_form(model: Composite) -> bool:
-    """Shapley values are linear in the model, so a blend of log-odds after column-wise steps has one."""
-    return (
-        isinstance(model, Recipe)
-        and isinstance(model.combine_, Blend)
-        and not isinstance(model.impute, MissForest)
-        and all(map(exact_method, model.panel_.learners_.values()))
-    )
+def has_closed_form(model: Risk) -> bool:
+    return _weighted_members(unwrapped(model)) is not None
 
 
-def contributions(model: Composite, rows: Array, background: Array) -> Contributions:
-    base = float(model.log_odds(background).mean())
-    exact = has_closed_form(model) or rows.shape[1] <= MOST_ENUMERATED
+def unwrapped(model: Risk) -> Risk:
+    """The part that does the work, without what only adjusts its output."""
+    return unwrapped(model.model) if isinstance(model, Recalibrated) else model
+
+
+def contributions(model: Risk, rows: Array, background: Array) -> Contributions:
+    if isinstance(model, Recalibrated):
+        inner = contributions(model.model, rows, background)
+        return replace(
+            inner, values=model.slope * inner.values, base=model.slope * inner.base + model.intercept
+        )
+    base, blend = float(model.log_odds(background).mean()), _weighted_members(model)
+    exact = blend is not None or rows.shape[1] <= MOST_ENUMERATED
     if not len(rows):
         return Contributions(rows, rows, base, exact)
-    if not isinstance(model, Recipe) or not has_closed_form(model):
+    if blend is None:
         return Contributions(
             rows, (enumerated if exact else permuted)(model.log_odds, rows, background), base, exact
         )
-    ours, theirs = model.panel_.prepared(rows), model.panel_.prepared(background)
-    values = np.zeros(rows.shape)
-    for learner, weight in zip(
-        model.panel_.learners_.values(), model.combine_.weights_ * model.slopes_, strict=True
-    ):
+    members, weights = blend
+    ours, theirs, values = members.prepared(rows), members.prepared(background), np.zeros(rows.shape)
+    for learner, weight in zip(members.learners.values(), weights, strict=True):
         if weight and (method := exact_method(learner)):
-            values[:, _kept(model, rows.shape[1])] += weight * method(learner, ours, theirs)
+            values[:, kept_columns(members, rows.shape[1])] += weight * method(learner, ours, theirs)
     return Contributions(rows, values, base, exact)
 
 
-def tree_shap(model: Composite, member: str, rows: Array, background: Array) -> Contributions:
-    """TreeSHAP for a gradient-boosting member alone, on the values that the recipe's steps hand it."""
-    import shap
-
-    if member not in model.members:
-        raise unknown("base learner (explain.member)", member, model.members)
-    if not isinstance(model, Recipe) or not isinstance(
-        booster := model.panel_.learners_[member], GradientBoosting
+def _weighted_members(model: Risk) -> tuple[Members, Array] | None:
+    """Shapley values are linear in the model, so a blend after column-wise steps has a closed form."""
+    if (
+        isinstance(model, Ensemble)
+        and isinstance(model.combination, WeightedSum)
+        and all(isinstance(step, ConstantFill | Selection) for step in model.members.steps)
+        and all(map(exact_method, model.members.learners.values()))
     ):
-        raise DiariskError("explain.member takes a gradient_boosting learner, in a model without model.by.")
-    forest, trees = booster.forest_, []
-    for start, end in zip(forest.roots, [*forest.roots[1:], len(forest.feature)], strict=True):
-        leaf = forest.children[start:end, 0] == np.arange(start, end)
-        left, right = np.where(leaf, -1, forest.children[start:end].T - start)
-        trees.append(
-            {"children_left": left, "children_right": right, "children_default": left}
-            | {
-                "features": np.where(leaf, -2, forest.feature[start:end]),
-                "thresholds": forest.threshold[start:end],
-            }
-            | {
-                "values": forest.value[start:end] * booster.learning_rate,
-                "node_sample_weight": np.ones(end - start),
-            }
-        )
-    ours, theirs = (
-        booster.encoding_(model.panel_.prepared(part)).astype(np.float32) for part in (rows, background)
-    )
-    explainer = shap.TreeExplainer({"trees": trees}, theirs, feature_perturbation="interventional")
-    values, kept = np.zeros(rows.shape), _kept(model, rows.shape[1])
-    values[:, kept] = explainer.shap_values(ours, check_additivity=False)
-    filled = rows.copy()
-    filled[:, kept] = ours
-    return Contributions(
-        filled, values, float(booster.log_odds(model.panel_.prepared(background)).mean()), True
-    )
+        return model.members, model.combination.weights * model.slopes
+    return None
 
 
-def _kept(recipe: Recipe, width: int) -> Array:
-    return next((step.kept_ for step in recipe.panel_.steps_ if isinstance(step, Selector)), np.arange(width))
+def kept_columns(members: Members, width: int) -> Array:
+    """The positions of the predictors that the learners see."""
+    return next((step.kept for step in members.steps if isinstance(step, Selection)), np.arange(width))

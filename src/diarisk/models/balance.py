@@ -6,8 +6,9 @@ import numpy as np
 
 from diarisk.data.sample import Sample
 from diarisk.models.base import Step
-from diarisk.models.encoding import Encoding
-from diarisk.models.learners.classic import nearest
+from diarisk.models.encoding import encoding_of
+from diarisk.models.learners.classic import TIE_MARGIN
+from diarisk.scoring.parts.classic import nearest
 
 
 @dataclass(eq=False, repr=False)
@@ -17,6 +18,7 @@ class Smote(Step):
     A category, or a value that either row lacks, comes from the nearer of the two.
     """
 
+    words = "SMOTE"
     neighbours: int = 5
     random_state: int = 0
 
@@ -28,8 +30,8 @@ class Smote(Step):
     def prepare(self, sample: Sample) -> Sample:
         rng = np.random.default_rng(self.random_state)
         rare = np.flatnonzero(sample.y == self.rarer_)
-        points = Encoding.of(sample, "standard")(sample.values[rare])
-        near = nearest(points, points, min(self.neighbours + 1, len(rare)))
+        points = encoding_of(sample, "standard")(sample.values[rare])
+        near = nearest(points, points, min(self.neighbours + 1, len(rare)), TIE_MARGIN)
         start = rng.integers(len(rare), size=len(sample) - 2 * len(rare))
         end = near[start, np.argmax(rng.random(near[start].shape) * (near[start] != start[:, None]), axis=1)]
         first, second, along = (

@@ -1,14 +1,14 @@
 """The scikit-learn face that every estimator shares.
 
-`fit` and `predict_proba` take a raw table. Inside a recipe, estimators call each other through `learn`
-and `log_odds`, on numbers that have been read once.
+`fit` and `predict_proba` take a raw table. Inside a recipe, estimators call each other through `learn`,
+on numbers that have been read once. `learn` leaves what it has learnt in `part_`, which does the scoring.
 """
 
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, cast
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, logit
+from scipy.special import expit
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
@@ -20,18 +20,25 @@ from diarisk.data.reading.layout import with_clean_names
 from diarisk.data.sample import Array, Sample
 from diarisk.data.schema import read_columns
 from diarisk.errors import DiariskError
+from diarisk.models.summary import Table
+from diarisk.scoring.flag import is_flagged
+from diarisk.scoring.parts.base import Risk, Transform
 
-_SUREST = 1e-4
-
-
-def to_log_odds(risk: Array) -> Array:
-    """Log-odds that stay finite for learners that can say 0 or 1."""
-    return logit(np.clip(risk, _SUREST, 1 - _SUREST))
+LEAST_RISK = 1e-4  # for learners that can say 0 or 1
 
 
 class Estimator(BaseEstimator):  # type: ignore[misc]
     def learn(self, sample: Sample) -> None:
         raise NotImplementedError
+
+    @property
+    def words(self) -> str:
+        """Its name in the methods paragraph."""
+        return type(self).__name__
+
+    def tables(self) -> list[Table]:
+        """What it has to show in a report, once it has learnt."""
+        return []
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Learn from a table of mixed columns, missing values and all.
@@ -82,9 +89,15 @@ class Model(ClassifierMixin, Estimator):  # type: ignore[misc]
     gives_risks: ClassVar[bool] = True
     holds_rows: ClassVar[bool] = False
     threshold_: float = 0.5
+    part_: Risk
 
     def log_odds(self, values: Array) -> Array:
-        raise NotImplementedError
+        return self.part_.log_odds(values)
+
+    @property
+    def part(self) -> Risk:
+        """What is stored. A learner that has a `log_odds` of its own is stored whole."""
+        return self.part_ if type(self).log_odds is Model.log_odds else cast(Risk, self)
 
     def predict_proba(self, X: Any) -> Array:
         """Two columns: the probability of no disease, then the risk."""
@@ -92,16 +105,23 @@ class Model(ClassifierMixin, Estimator):  # type: ignore[misc]
         return np.column_stack([1 - risk, risk])
 
     def predict(self, X: Any) -> Array:
-        flagged = self.predict_proba(X)[:, 1] >= self.threshold_
+        flagged = is_flagged(self.predict_proba(X)[:, 1], self.threshold_)
         return np.asarray(self.classes_[flagged.astype(int)])
 
 
 class Step(Estimator):
     """Work on the rows before the learners see them."""
 
+    part_: Transform | None = None
+
     def apply(self, values: Array) -> Array:
         """The step for any rows."""
-        return values
+        return self.part_.apply(values) if self.part_ else values
+
+    @property
+    def part(self) -> Transform | None:
+        """What is stored, if the step changes rows that are scored."""
+        return self.part_ if type(self).apply is Step.apply else cast(Transform, self)
 
     def prepare(self, sample: Sample) -> Sample:
         """The step for the rows that it learnt from."""

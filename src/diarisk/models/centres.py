@@ -5,7 +5,7 @@ import pandas as pd
 from scipy.optimize import linear_sum_assignment
 
 from diarisk.data.sample import Array, Sample
-from diarisk.models.encoding import Encoding
+from diarisk.models.encoding import encoding_of
 
 FEWEST_PATIENTS = 5
 
@@ -35,7 +35,7 @@ def typical_rows(sample: Sample, most: int) -> Array:
     A measurement is its mean in a cell. Categories are shared out among the cells in the cohort's own
     proportions, each to the cells where it is commonest, so that the less common ones are not lost.
     """
-    sets = cells(Encoding.of(sample, "normal")(sample.values), sample.groups, most)
+    sets = cells(encoding_of(sample, "normal")(sample.values), sample.groups, most)
     profiles = np.empty((len(sets), len(sample.features)))
     for j, feature in enumerate(sample.features):
         column = sample.values[:, j]

@@ -1,18 +1,22 @@
 """Ways to make one risk from the base learners' risks. They learn from out-of-fold log-odds only."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.optimize import nnls
 from scipy.special import expit, logit
 from sklearn.base import BaseEstimator
 
-from diarisk.data.sample import Array, Feature, Sample
-from diarisk.errors import DiariskError, unknown
+from diarisk.data.sample import Array, Sample
+from diarisk.errors import DiariskError, listing, unknown
 from diarisk.models.base import Model
-from diarisk.models.crossfit import fitted_part, out_of_fold
+from diarisk.models.crossfit import fitted_or_reused, out_of_fold
 from diarisk.models.folds import Fold
 from diarisk.models.ridge import ridge_logistic
+from diarisk.models.summary import Table
+from diarisk.scoring.parts.base import Combination
+from diarisk.scoring.parts.combinations import MetaLearner, TwoStages, WeightedSum, meta_inputs
+from diarisk.scoring.parts.composite import recalibrated
 
 
 def platt(scores: Array, y: Array) -> tuple[float, float]:
@@ -22,12 +26,23 @@ def platt(scores: Array, y: Array) -> tuple[float, float]:
 
 
 class Combiner(BaseEstimator):  # type: ignore[misc]
+    part_: Combination
+
     def learn(self, members: Sample, predictors: Sample, folds: list[Fold]) -> Array:
-        """Learn from the members' log-odds, and return unflattering log-odds for the same rows."""
+        """Learn `part_` from the members' log-odds, and return unflattering log-odds for the same rows."""
         raise NotImplementedError
 
-    def log_odds(self, members: Array, values: Array) -> Array:
-        raise NotImplementedError
+    def combining(self, members: list[str]) -> str:
+        """The model in words."""
+        return f"a combination of {listing(members)} by {type(self).__name__}"
+
+    def tables(self, members: Sample) -> list[Table]:
+        """What it has to show in a report, once it has learnt from these members."""
+        return []
+
+    @property
+    def holds_rows(self) -> bool:
+        return False
 
 
 @dataclass(eq=False, repr=False)
@@ -58,12 +73,21 @@ class Blend(Combiner):
             eta, before = design @ beta, eta
             if np.abs(eta - before).max() < 1e-6:
                 break
-        self.weights_ = beta[:count]
-        self.intercept_ = float(beta[-2] - beta[-1] - centre @ self.weights_)
+        self.part_: WeightedSum = WeightedSum(
+            beta[:count], float(beta[-2] - beta[-1] - centre @ beta[:count])
+        )
         return eta
 
-    def log_odds(self, members: Array, values: Array) -> Array:
-        return members @ self.weights_ + self.intercept_
+    def combining(self, members: list[str]) -> str:
+        if len(members) == 1:
+            return f"{members[0]}, recalibrated"
+        return f"a blend of the log-odds of {listing(members)}"
+
+    def tables(self, members: Sample) -> list[Table]:
+        columns = {"learner": members.names, "weight": self.part_.weights}
+        return [Table("weights", "Weights of the base learners' log-odds", columns)] * (
+            len(members.names) > 1
+        )
 
 
 @dataclass(eq=False, repr=False)
@@ -78,23 +102,24 @@ class Stack(Combiner):
         for name in self.use:
             if name not in members.names:
                 raise unknown("base learner (model.use)", name, members.names)
-        self.used_ = [members.names.index(name) for name in self.use or members.names]
-        features = (
-            *(Feature(members.names[j]) for j in self.used_),
-            *(predictors.features * self.passthrough),
+        used = tuple(members.names.index(name) for name in self.use or members.names)
+        inputs = replace(
+            members,
+            values=meta_inputs(members.values, predictors.values, used, self.passthrough),
+            features=(*(members.features[j] for j in used), *(predictors.features * self.passthrough)),
         )
-        inputs = Sample(self._inputs(members.values, predictors.values), members.y, members.groups, features)
         scores = out_of_fold(self.meta, inputs, folds)
-        self.meta_ = fitted_part(self.meta, inputs)
-        self.slope_, self.intercept_ = (1.0, 0.0) if self.meta.gives_risks else platt(scores, members.y)
-        return self.slope_ * scores + self.intercept_
+        slope, intercept = (1.0, 0.0) if self.meta.gives_risks else platt(scores, members.y)
+        meta = recalibrated(fitted_or_reused(self.meta, inputs).part, slope, intercept)
+        self.part_ = MetaLearner(meta, used, self.passthrough)
+        return slope * scores + intercept
 
-    def _inputs(self, members: Array, values: Array) -> Array:
-        risks = expit(members[:, self.used_])
-        return np.hstack([risks, values]) if self.passthrough else risks
+    def combining(self, members: list[str]) -> str:
+        return f"a stack of {listing(self.use or members)} under a {self.meta.words} meta-learner"
 
-    def log_odds(self, members: Array, values: Array) -> Array:
-        return self.slope_ * self.meta_.log_odds(self._inputs(members, values)) + self.intercept_
+    @property
+    def holds_rows(self) -> bool:
+        return self.meta.holds_rows
 
 
 @dataclass(eq=False, repr=False)
@@ -106,8 +131,21 @@ class Cascade(Combiner):
     def learn(self, members: Sample, predictors: Sample, folds: list[Fold]) -> Array:
         if len(members.features) != 2:
             raise DiariskError("A cascade takes two learners, stage 1 then stage 2: model.learners=[A,B].")
-        return self.log_odds(members.values, predictors.values)
+        self.part_ = TwoStages(self.cutoff)
+        return self.part_.log_odds(members.values, predictors.values)
 
-    def log_odds(self, members: Array, values: Array) -> Array:
-        first, second = members.T
-        return np.asarray(np.where(first > logit(self.cutoff), np.maximum(first, second), second))
+    def combining(self, members: list[str]) -> str:
+        first, second = members
+        return f"a cascade, in which {first} calls risks above {self.cutoff:g} and {second} decides the rest"
+
+    def tables(self, members: Sample) -> list[Table]:
+        cutoffs = sorted({0.5, 0.6, 0.7, 0.8, 0.9, 0.95, self.cutoff})
+        called = (expit(members.values[:, [0]]) > cutoffs).sum(axis=0)
+        return [
+            Table(
+                "cutoffs",
+                "Stage-1 cut-offs, out of fold on the training rows",
+                {"cutoff": cutoffs, "called_by_stage_1": called},
+                [TwoStages(cutoff).log_odds(members.values, members.values) for cutoff in cutoffs],
+            )
+        ]

@@ -31,16 +31,16 @@ def fitted(estimator: E, sample: Sample) -> E:
     return copy
 
 
-def fitted_part(part: E, sample: Sample) -> E:
+def fitted_or_reused(estimator: E, sample: Sample) -> E:
     """`fitted` for a step or a base learner: these can be reused, and can be given bad settings."""
-    key = joblib.hash((repr(type(part)), part.get_params(), sample)) if is_reusing() else None
+    key = joblib.hash((repr(type(estimator)), estimator.get_params(), sample)) if is_reusing() else None
     if key and (stored := _cache.get(key)):
-        found: E = pickle.loads(stored)
-        return found
+        earlier: E = pickle.loads(stored)
+        return earlier
     try:
-        copy = fitted(part, sample)
+        copy = fitted(estimator, sample)
     except (ValueError, TypeError) as error:
-        raise DiariskError(f"{type(part).__name__} could not be fitted: {error}") from error
+        raise DiariskError(f"{type(estimator).__name__} could not be fitted: {error}") from error
     if key and len(content := pickle.dumps(copy)) < _CACHE_BYTES:
         _cache[key] = content
     return copy

@@ -12,9 +12,11 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from diarisk.data.sample import Array, Sample
-from diarisk.models.encoding import Encoding
+from diarisk.models.encoding import encoding_of
 from diarisk.models.folds import Fold, holdout, stratified_folds
 from diarisk.models.select import Selector
+from diarisk.models.summary import Searches, Table
+from diarisk.scoring.parts.steps import Selection
 
 _MOST_ROWS = 5000
 _LONGEST_PREFIX = 30
@@ -24,7 +26,7 @@ Fitness = Callable[[Array], Array]
 
 def margins(sample: Sample, folds: Sequence[Fold]) -> Array:
     """For each predictor and test row: how much nearer it is to its own centroid than to the other."""
-    encoding = Encoding.of(sample, "none")
+    encoding = encoding_of(sample, "none")
     matrix = encoding(sample.values)
     matrix /= np.where((spread := matrix.std(axis=0)) > 0, spread, 1)
     owner = encoding.source == np.arange(len(sample.features))[:, None]
@@ -73,15 +75,9 @@ def remembered(score: Fitness, predictors: int) -> Fitness:
 
 @dataclass(eq=False, repr=False)
 class GeneticSelector(Selector):
-    """Ranks predictors by how many independent searches end with them, and keeps a short, accurate set.
+    """Ranks predictors by how many independent searches end with them, and keeps a short, accurate set."""
 
-    Attributes
-    ----------
-    winners_ : each search's best chromosome
-    ranking_ : predictor positions, the most often chosen first
-    forward_ : the accuracy of each prefix of the ranking
-    """
-
+    words = "a genetic search"
     searches: int = 1200
     genes: int = 5
     population: int = 20
@@ -98,24 +94,27 @@ class GeneticSelector(Selector):
         if len(sample) > _MOST_ROWS:
             sample = sample.rows(holdout(sample, _MOST_ROWS / len(sample), seed).test)
         inner = margins(sample, stratified_folds(sample, 3, seed))
-        self.names_ = sample.names
-        self.winners_ = self.evolve(remembered(lambda subsets: accuracy(inner, subsets), width), width)
-        self.ranking_ = np.argsort(-self.holds().sum(axis=0), kind="stable")
+        winners = self.evolve(remembered(lambda subsets: accuracy(inner, subsets), width), width)
+        held = np.zeros((len(winners), width), dtype=bool)
+        np.put_along_axis(held, winners, True, axis=1)
+        ranking = np.argsort(-held.sum(axis=0), kind="stable")
         repeated = margins(sample, [holdout(sample, 1 / 3, seed + 1 + k) for k in range(self.splits)])
-        prefixes = [
-            tuple(sorted(self.ranking_[: k + 1].tolist())) for k in range(min(width, _LONGEST_PREFIX))
-        ]
+        prefixes = [tuple(sorted(ranking[: k + 1].tolist())) for k in range(min(width, _LONGEST_PREFIX))]
         scores = _scores(repeated, prefixes)
-        self.forward_ = np.array(list(scores.values()))
-        self.kept_ = np.array(
+        kept = np.array(
             self._eliminate(repeated, {s: v for s, v in scores.items() if len(s) >= min(2, width)})
         )
+        self.part_ = Selection(kept)
+        self.searches_ = Searches(sample.names, held, ranking, kept, np.array(list(scores.values())))
 
-    def holds(self) -> Array:
-        """Whether each search's winner holds each predictor."""
-        held = np.zeros((len(self.winners_), len(self.names_)), dtype=bool)
-        np.put_along_axis(held, self.winners_, True, axis=1)
-        return held
+    def tables(self) -> list[Table]:
+        searches = self.searches_
+        leading = searches.ranking[: len(searches.forward)]
+        columns = self._ranked(searches.names, leading) | {
+            "share_of_searches": searches.held.mean(axis=0)[leading],
+            "accuracy_down_to_here": searches.forward,
+        }
+        return [Table("genetic", "Predictors by genetic selection", columns, searches=searches)]
 
     def evolve(self, fitness: Fitness, width: int) -> Array:
         """Run every search, and return their best chromosomes."""

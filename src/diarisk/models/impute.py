@@ -1,5 +1,6 @@
 """Filling missing values from the training rows alone."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,7 +9,8 @@ from diarisk.data.sample import Array, Sample
 from diarisk.errors import unknown
 from diarisk.models.base import Step
 from diarisk.models.crossfit import fitted
-from diarisk.models.forest import Forest
+from diarisk.models.forest import forest_of
+from diarisk.scoring.parts.steps import ColumnForest, ConstantFill, ForestFill
 
 
 @dataclass(eq=False, repr=False)
@@ -17,19 +19,22 @@ class Fill(Step):
 
     statistic: str = "median"
 
+    @property
+    def words(self) -> str:
+        return f"the training {self.statistic}"
+
     def learn(self, sample: Sample) -> None:
         if self.statistic not in ("mean", "median"):
             raise unknown("statistic", self.statistic, ["mean", "median"])
-        self.fill_ = np.zeros(len(sample.features))
-        for j, column in enumerate(sample.values.T):
-            if len(seen := column[~np.isnan(column)]):
-                middle = getattr(np, self.statistic)(seen)
-                self.fill_[j] = (
-                    np.bincount(seen.astype(int)).argmax() if sample.features[j].levels else middle
-                )
+        self.part_ = _constant_fill(sample, getattr(np, self.statistic))
 
-    def apply(self, values: Array) -> Array:
-        return np.where(np.isnan(values), self.fill_, values)
+
+def _constant_fill(sample: Sample, middle: Callable[[Array], float]) -> ConstantFill:
+    fill = np.zeros(len(sample.features))
+    for j, column in enumerate(sample.values.T):
+        if len(seen := column[~np.isnan(column)]):
+            fill[j] = np.bincount(seen.astype(int)).argmax() if sample.features[j].levels else middle(seen)
+    return ConstantFill(fill)
 
 
 @dataclass(eq=False, repr=False)
@@ -49,11 +54,10 @@ class MissForest(Step):
     def learn(self, sample: Sample) -> None:
         from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
 
-        self.start_ = fitted(Fill("mean"), sample)
-        self.forests_: list[tuple[int, Forest, Array]] = []
+        start, forests = _constant_fill(sample, np.mean), []
         rng = np.random.default_rng(self.random_state)
         values = sample.values[rng.permutation(len(sample))[: self.rows]]
-        gaps, filled = np.isnan(values), self.start_.apply(values)
+        gaps, filled = np.isnan(values), start.apply(values)
         missing = gaps.sum(axis=0)
         order = [int(j) for j in np.argsort(missing, kind="stable") if 0 < missing[j] < len(values)]
         for j in order * self.rounds if len(sample.features) > 1 else ():
@@ -62,20 +66,9 @@ class MissForest(Step):
                 self.trees, min_samples_leaf=self.leaf, max_features=0.5, random_state=rng.integers(2**31)
             )
             trees.fit(np.delete(filled[~gaps[:, j]], j, axis=1), filled[~gaps[:, j], j])
-            self.forests_.append((j, Forest.of(trees), getattr(trees, "classes_", np.empty(0))))
-            _refill(filled, gaps, *self.forests_[-1])
-
-    def apply(self, values: Array) -> Array:
-        gaps, filled = np.isnan(values), self.start_.apply(values)
-        for entry in self.forests_:
-            _refill(filled, gaps, *entry)
-        return filled
-
-
-def _refill(filled: Array, gaps: Array, j: int, forest: Forest, classes: Array) -> None:
-    if gaps[:, j].any():
-        votes = forest.mean(np.delete(filled[gaps[:, j]], j, axis=1))
-        filled[gaps[:, j], j] = classes[votes.argmax(axis=1)] if len(classes) else votes[:, 0]
+            forests.append(ColumnForest(j, forest_of(trees), getattr(trees, "classes_", np.empty(0))))
+            forests[-1].refill(filled, gaps)
+        self.part_ = ForestFill(start, tuple(forests))
 
 
 def hide_values(sample: Sample, share: float, seed: int) -> Array:

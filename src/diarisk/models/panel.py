@@ -3,12 +3,13 @@
 from dataclasses import dataclass
 from typing import TypeVar
 
-import numpy as np
 from sklearn.base import BaseEstimator, clone
 
 from diarisk.data.sample import Array, Sample
 from diarisk.models.base import Model, Step
-from diarisk.models.crossfit import fitted_part
+from diarisk.models.crossfit import fitted_or_reused
+from diarisk.models.summary import Table
+from diarisk.scoring.parts.composite import Members
 
 E = TypeVar("E", bound=BaseEstimator)
 
@@ -29,15 +30,15 @@ class Panel(Model):
     def learn(self, sample: Sample) -> None:
         self.steps_ = []
         for step in self.steps:
-            self.steps_.append(fitted_part(step, sample))
+            self.steps_.append(fitted_or_reused(step, sample))
             sample = self.steps_[-1].prepare(sample)
-        self.learners_ = {name: fitted_part(learner, sample) for name, learner in self.learners.items()}
-
-    def prepared(self, values: Array) -> Array:
-        for step in self.steps_:
-            values = step.apply(values)
-        return values
+        self.members_ = Members(
+            tuple(step.part for step in self.steps_ if step.part is not None),
+            {name: fitted_or_reused(learner, sample).part for name, learner in self.learners.items()},
+        )
 
     def log_odds(self, values: Array) -> Array:
-        values = self.prepared(values)
-        return np.column_stack([learner.log_odds(values) for learner in self.learners_.values()])
+        return self.members_.log_odds(values)
+
+    def tables(self) -> list[Table]:
+        return [table for step in self.steps_ for table in step.tables()]

@@ -8,11 +8,13 @@ from sklearn.base import clone
 from diarisk.data.cells import key
 from diarisk.data.column import RARE
 from diarisk.data.names import find
-from diarisk.data.sample import Array, Sample
+from diarisk.data.sample import Sample
 from diarisk.errors import DiariskError
 from diarisk.models.combiners import Combiner
 from diarisk.models.crossfit import fitted
 from diarisk.models.recipe import Composite, Recipe, prevalence_shift
+from diarisk.models.summary import Fit, Summary
+from diarisk.scoring.parts.composite import ByLevel, level_codes, recalibrated
 
 _FEWEST_PER_CLASS = 5
 
@@ -29,51 +31,37 @@ class PerGroup(Composite):
     variants: dict[str, Combiner] = field(default_factory=dict)
 
     def learn(self, sample: Sample) -> None:
-        self.at_ = sample.names.index(find(self.column, sample.names, "model.by"))
-        name, levels = sample.features[self.at_].name, sample.features[self.at_].levels
+        at = sample.names.index(find(self.column, sample.names, "model.by"))
+        name, levels = sample.features[at].name, sample.features[at].levels
         if not levels or len(sample.features) < 2:
             raise DiariskError(
                 f"model.by needs other predictors and a category. List {name} in data.categorical."
             )
-        codes = self._codes(sample.values)
-        others = sample.columns(np.delete(np.arange(len(sample.features)), self.at_))
+        codes = level_codes(sample.values, at, name)
+        others = sample.columns(np.delete(np.arange(len(sample.features)), at))
         variants = {key(level): combiner for level, combiner in self.variants.items()}
-        self.recipes_: dict[str, Recipe] = {}
-        inner = np.empty((len(sample), 1 + len(self.members)))
+        fits: dict[str, Fit] = {}
+        inner = np.empty((len(sample), 1 + len(self.recipe.learners)))
         for code, level in enumerate(levels):
-            part = others.rows(codes == code)
-            if part.rarer_class < _FEWEST_PER_CLASS:
+            group = others.rows(codes == code)
+            if group.rarer_class < _FEWEST_PER_CLASS:
                 rest = "|".join(other for other in levels if other not in (level, RARE))
                 raise DiariskError(
-                    f"{name} = {level} has {part.rarer_class} training patients with the rarer outcome, too "
+                    f"{name} = {level} has {group.rarer_class} training patients with the rarer outcome, too "
                     f"few for a model of its own. Leave it out with data.where=[{name}={rest}], or drop "
                     "model.by."
                 )
             combine = variants.get(key(level), self.recipe.combine)
             recipe = clone(self.recipe).set_params(combine=combine, prevalence=None)
-            self.recipes_[level] = fitted(recipe, part)
-            inner[codes == code] = self.recipes_[level].inner_.values
-        self.shift_ = prevalence_shift(self.recipe.prevalence, sample.y)
-        self._choose_thresholds(self.recipe.threshold, sample, inner + self.shift_)
-
-    @property
-    def members(self) -> list[str]:
-        return self.recipe.members
-
-    def recipes(self) -> dict[str, Recipe]:
-        return self.recipes_
-
-    def all_log_odds(self, values: Array) -> Array:
-        codes, others = self._codes(values), np.delete(values, self.at_, axis=1)
-        scores = np.empty((len(values), 1 + len(self.members)))
-        for code, recipe in enumerate(self.recipes_.values()):
-            if (rows := codes == code).any():
-                scores[rows] = recipe.all_log_odds(others[rows])
-        return scores + self.shift_
-
-    def _codes(self, values: Array) -> Array:
-        if (missing := np.isnan(values[:, self.at_])).any():
-            raise DiariskError(
-                f"{self.column} chooses the model, but is missing or unknown in {missing.sum()} rows."
-            )
-        return values[:, self.at_]
+            fits[level] = fitted(recipe, group).fit_
+            inner[codes == code] = fits[level].summary.out_of_fold
+        shift = prevalence_shift(self.recipe.prevalence, sample.y)
+        by_level = ByLevel(name, at, {level: fit.model for level, fit in fits.items()})
+        self.part_ = recalibrated(by_level, intercept=shift)
+        self.summary_ = Summary(
+            members=list(self.recipe.learners),
+            thresholds=self._thresholds(self.recipe.threshold, inner + shift, sample.y),
+            out_of_fold=inner + shift,
+            recipes={level: fit.summary.recipes[""] for level, fit in fits.items()},
+            holds_rows=any(fit.summary.holds_rows for fit in fits.values()),
+        )

@@ -1,6 +1,7 @@
 """A recipe is one estimator: everything that looks at outcomes happens inside its fit."""
 
 from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 import numpy as np
 from scipy.special import expit, logit
@@ -15,46 +16,35 @@ from diarisk.models.learners.additive import Logistic, Spline
 from diarisk.models.learners.catboost import CatBoost
 from diarisk.models.learners.kernel import Kernel
 from diarisk.models.panel import Panel, seeded
+from diarisk.models.summary import Fit, RecipeSummary, Summary
 from diarisk.models.thresholds import Rule, Sensitivity
 from diarisk.models.tuning import Tuner
 from diarisk.parallel import one_thread
-
-_BLOCK = 2048  # rows; a block that stays in the cache is scored fastest
+from diarisk.scoring.parts.composite import Ensemble, recalibrated
 
 
 class Composite(Model):
-    """A model with members. After fitting, `inner_` holds the out-of-fold log-odds of its training rows."""
+    """A model with members, each of which gets a threshold too."""
 
-    inner_: Sample
-    thresholds_: Array
+    summary_: Summary
 
     @property
-    def members(self) -> list[str]:
-        raise NotImplementedError
+    def fit_(self) -> Fit:
+        return Fit(self.part_, self.summary_)
 
-    def recipes(self) -> dict[str, "Recipe"]:
-        """The fitted recipes inside, each under the name of the patients that it serves."""
-        raise NotImplementedError
-
-    def all_log_odds(self, values: Array) -> Array:
-        """A column for the model, then one for each member."""
-        raise NotImplementedError
-
-    def log_odds(self, values: Array) -> Array:
-        blocks = [
-            self.all_log_odds(values[start : start + _BLOCK])[:, 0] for start in range(0, len(values), _BLOCK)
-        ]
-        return np.concatenate([np.empty(0), *blocks])
-
-    def _choose_thresholds(self, rule: Rule, sample: Sample, log_odds: Array) -> None:
-        self.inner_ = replace(sample, values=log_odds, features=tuple(map(Feature, ["model", *self.members])))
-        self.thresholds_ = np.array([rule.choose(risk, sample.y) for risk in expit(log_odds).T])
-        self.threshold_ = float(self.thresholds_[0])
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        super().fit(X, y, groups)
+        self.forget_rows()
+        return self
 
     def forget_rows(self) -> None:
-        """Drop the training rows' risks and outcomes, before the model is stored."""
-        for model in (self, *self.recipes().values()):
-            model.__dict__.pop("inner_", None)
+        """Drop the training rows' out-of-fold risks and outcomes, as `fit` does when it ends."""
+        self.__dict__.pop("summary_", None)
+
+    def _thresholds(self, rule: Rule, out_of_fold: Array, y: Array) -> Array:
+        thresholds = np.array([rule.choose(risk, y) for risk in expit(out_of_fold).T])
+        self.threshold_ = float(thresholds[0])
+        return thresholds
 
 
 def prevalence_shift(prevalence: float | None, y: Array) -> float:
@@ -98,6 +88,10 @@ class Recipe(Composite):
     prevalence: float | None = None
     random_state: int = 0
 
+    @property
+    def steps(self) -> list[Step]:
+        return [step for step in (self.impute, self.select, self.balance) if step is not None]
+
     def learn(self, sample: Sample) -> None:
         if sample.rarer_class < 3:
             raise DiariskError(
@@ -107,36 +101,38 @@ class Recipe(Composite):
             raise DiariskError("threshold takes a rule of diarisk.models.thresholds, such as Fixed(0.3).")
         seed = self.random_state
         folds = stratified_folds(sample, self.folds, seed)
-        steps = [seeded(step, seed) for step in (self.impute, self.select, self.balance) if step is not None]
+        steps = [seeded(step, seed) for step in self.steps]
         panel = Panel(steps, {name: seeded(learner, seed) for name, learner in self.learners.items()})
         with one_thread():
             if self.tune is not None:
                 panel = self.tune.tuned(panel, sample, folds, seed)
             scores = out_of_fold(panel, sample, folds)
-            self.panel_ = fitted(panel, sample)
+            panel = fitted(panel, sample)
             rescale = self.balance is not None and self.recalibrate
             lines = [
                 platt(column, sample.y) if rescale or not learner.gives_risks else (1.0, 0.0)
                 for learner, column in zip(self.learners.values(), scores.T, strict=True)
             ]
-            self.slopes_, self.intercepts_ = np.array(lines).T.copy()
-            scores = scores * self.slopes_ + self.intercepts_
-            self.combine_ = seeded(self.combine, seed)
-            members = replace(sample, values=scores, features=tuple(map(Feature, self.learners)))
-            combined = self.combine_.learn(members, sample, folds)
-        self.shift_ = prevalence_shift(self.prevalence, sample.y)
-        self._choose_thresholds(self.threshold, sample, np.column_stack([combined, scores]) + self.shift_)
-
-    @property
-    def members(self) -> list[str]:
-        return list(self.learners)
-
-    def recipes(self) -> dict[str, "Recipe"]:
-        return {"": self}
-
-    def all_log_odds(self, values: Array) -> Array:
-        scores = self.panel_.log_odds(values) * self.slopes_ + self.intercepts_
-        return np.asarray(np.column_stack([self.combine_.log_odds(scores, values), scores]) + self.shift_)
+            slopes, intercepts = np.array(lines).T.copy()
+            members = replace(
+                sample, values=scores * slopes + intercepts, features=tuple(map(Feature, self.learners))
+            )
+            combiner = seeded(self.combine, seed)
+            combined = combiner.learn(members, sample, folds)
+            model = Ensemble(panel.members_, slopes, intercepts, combiner.part_)
+        shift = prevalence_shift(self.prevalence, sample.y)
+        self.part_ = recalibrated(model, intercept=shift)
+        inner = np.column_stack([combined, members.values]) + shift
+        tables = [*panel.tables(), *combiner.tables(members)]
+        self.summary_ = Summary(
+            members=members.names,
+            thresholds=self._thresholds(self.threshold, inner, sample.y),
+            out_of_fold=inner,
+            recipes={
+                "": RecipeSummary(combiner.combining(members.names), tables, members, self.prevalence, shift)
+            },
+            holds_rows=combiner.holds_rows or any(learner.holds_rows for learner in self.learners.values()),
+        )
 
 
 @dataclass(eq=False, repr=False)

@@ -1,25 +1,26 @@
 """Keeping some predictors and dropping the rest."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from diarisk.data.sample import Array, Sample
 from diarisk.models.base import Step
-from diarisk.models.encoding import Encoding
+from diarisk.models.encoding import encoding_of
+from diarisk.models.summary import Table
+from diarisk.scoring.parts.steps import Selection
 
 
 class Selector(Step):
-    """After fitting, `kept_` holds the positions of the chosen predictors among `names_`."""
-
-    kept_: Array
-    names_: list[str]
-
-    def apply(self, values: Array) -> Array:
-        return values[:, self.kept_]
+    part_: Selection
 
     def prepare(self, sample: Sample) -> Sample:
-        return sample.columns(self.kept_)
+        return sample.columns(self.part_.kept)
+
+    def _ranked(self, names: list[str], order: Array) -> dict[str, Any]:
+        """The first columns of its table, for the predictors at the positions in `order`."""
+        return {"predictor": [names[j] for j in order], "kept": np.isin(order, self.part_.kept)}
 
 
 @dataclass(eq=False, repr=False)
@@ -29,6 +30,7 @@ class ChiSquare(Selector):
     A predictor with several columns, such as a category, is scored by their mean.
     """
 
+    words = "their chi-square scores"
     keep: int | None = None
 
     def learn(self, sample: Sample) -> None:
@@ -36,9 +38,14 @@ class ChiSquare(Selector):
 
         if self.keep is not None and self.keep < 1:
             raise ValueError("keep must be 1 or more.")
-        encoding = Encoding.of(sample, "range")
+        encoding = encoding_of(sample, "range")
         matrix, width = encoding(sample.values), len(sample.features)
         scores = np.nan_to_num(chi2(matrix - matrix.min(axis=0), sample.y)[0])
         outputs = np.maximum(np.bincount(encoding.source, minlength=width), 1)
         self.names_, self.scores_ = sample.names, np.bincount(encoding.source, scores, width) / outputs
-        self.kept_ = np.sort(np.argsort(-self.scores_, kind="stable")[: self.keep])
+        self.ranking_ = np.argsort(-self.scores_, kind="stable")
+        self.part_ = Selection(np.sort(self.ranking_[: self.keep]))
+
+    def tables(self) -> list[Table]:
+        columns = self._ranked(self.names_, self.ranking_) | {"chi_square": self.scores_[self.ranking_]}
+        return [Table("chi_square", "Predictors by chi-square score", columns)]

@@ -11,8 +11,7 @@ import numpy as np
 from diarisk.data.column import Column
 from diarisk.data.sample import Array, Sample
 from diarisk.evaluation.subgroups import Labels
-from diarisk.models.genetic import GeneticSelector
-from diarisk.models.recipe import Composite
+from diarisk.models.summary import Searches, Summary
 from diarisk.report.style import BLUE, CLASSES, GREY, RED, SERIES, Drawing, panels, percent, short, wrapped
 
 if TYPE_CHECKING:
@@ -20,7 +19,7 @@ if TYPE_CHECKING:
 
 
 def drawings(
-    sample: Sample, columns: Sequence[Column], ranking: Array, groups: Labels | None, model: Composite
+    sample: Sample, columns: Sequence[Column], ranking: Array, groups: Labels | None, summary: Summary
 ) -> dict[str, Drawing]:
     """`ranking` puts the predictors that matter most first. `groups` splits the box plots."""
     first = ranking[:8]
@@ -31,11 +30,11 @@ def drawings(
         figures["leading_measurements"] = partial(
             leading, sample.columns(measured), [columns[j] for j in measured], groups
         )
-    for k, (group, recipe) in enumerate(model.recipes().items(), 1):
+    for k, (group, recipe) in enumerate(summary.recipes.items(), 1):
         figures |= {
-            f"genetic_{k}": partial(genetic, step, group)
-            for step in recipe.panel_.steps_
-            if isinstance(step, GeneticSelector)
+            f"genetic_{k}": partial(genetic, table.searches, group)
+            for table in recipe.tables
+            if table.searches
         }
     return figures
 
@@ -104,12 +103,12 @@ def leading(sample: Sample, columns: list[Column], groups: Labels | None, figure
     figure.legend(loc="outside upper center", ncols=2, markerscale=2.5)
 
 
-def genetic(selector: GeneticSelector, group: str, figure: Figure) -> None:
+def genetic(searches: Searches, group: str, figure: Figure) -> None:
     frequency, stability, forward = panels(figure, 3, height=3.2)
-    held, top = selector.holds(), selector.ranking_[:12]
-    colours = [RED if j in selector.kept_ else BLUE for j in top]
+    held, top = searches.held, searches.ranking[:12]
+    colours = [RED if j in searches.kept else BLUE for j in top]
     frequency.barh(
-        [f"{k}. {short(selector.names_[j], 22)}" for k, j in enumerate(top, 1)],
+        [f"{k}. {short(searches.names[j], 22)}" for k, j in enumerate(top, 1)],
         held.mean(axis=0)[top],
         color=colours,
     )
@@ -124,8 +123,8 @@ def genetic(selector: GeneticSelector, group: str, figure: Figure) -> None:
         title="Rank stability",
         ylim=(min(12, held.shape[1]) + 0.5, 0.5),
     )
-    forward.plot(np.arange(len(selector.forward_)) + 1, selector.forward_, "o-", color=BLUE, ms=3)
-    forward.axhline(0.99 * selector.forward_.max(), ls=":", color=GREY)
+    forward.plot(np.arange(len(searches.forward)) + 1, searches.forward, "o-", color=BLUE, ms=3)
+    forward.axhline(0.99 * searches.forward.max(), ls=":", color=GREY)
     forward.set(
         xlabel="Leading predictors used", ylabel="Nearest-centroid accuracy", title="Forward selection"
     )

@@ -8,6 +8,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from diarisk.evaluation.evaluation import Evaluation
 from diarisk.evaluation.metrics import TITLES
 from diarisk.report import prose
+from diarisk.scoring.flag import is_flagged
 
 
 def _cell(value: object) -> str:
@@ -26,7 +27,7 @@ _templates = Environment(
     lstrip_blocks=True,
 )
 _templates.filters |= {"f": format, "cell": _cell, "p": lambda p: "<0.001" if p < 0.001 else _cell(p)}
-_templates.globals |= {"TITLES": TITLES, "prose": prose}
+_templates.globals |= {"TITLES": TITLES, "prose": prose, "is_flagged": is_flagged}
 
 
 def page(template: str, **content: Any) -> str:

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from diarisk.estimate import Estimate
 from diarisk.evaluation.bootstrap import Metrics
 from diarisk.evaluation.evaluation import Evaluation
-from diarisk.evaluation.significance import Estimate
 from diarisk.evaluation.subgroups import Subgroup
 
 PLAIN_LOGISTIC = "plain logistic"

@@ -4,8 +4,10 @@ import logging
 import threading
 
 from diarisk.errors import redacted
-from diarisk.predictor import Predictor
-from diarisk.tracking.registry import find_version, is_folder, load
+from diarisk.scoring.predictor import Predictor
+from diarisk.tracking.loading import load
+from diarisk.tracking.model_format import is_folder
+from diarisk.tracking.registry import find_version
 
 _SECONDS = 1.0
 _log = logging.getLogger("uvicorn.error")

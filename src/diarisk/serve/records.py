@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 from diarisk.data.column import Column
 from diarisk.data.names import heading
 from diarisk.errors import listing
-from diarisk.predictor import Predictor
+from diarisk.scoring.predictor import Predictor
 from diarisk.tracking.model_format import takes_numbers
 
 MAX_RECORDS = 10_000
@@ -46,13 +46,11 @@ def answer(predictor: Predictor, body: object, explain: bool) -> dict[str, Any]:
     if len(records) > (most := MAX_EXPLAINED if explain else MAX_RECORDS):
         raise HTTPException(413, f"Send at most {most:,} records at a time{' with explain' * explain}.")
     rows = predictor.schema.conform(_table(predictor, records))
+    scores = predictor.scores(rows)
+    answers = zip(scores.risk.tolist(), scores.flagged.tolist(), scores.note, rows.usable, strict=True)
     predictions: list[dict[str, Any]] = [
-        {
-            "risk": risk if usable else None,
-            "flagged": risk >= predictor.threshold if usable else None,
-            "note": note,
-        }
-        for risk, usable, note in zip(predictor.risks(rows).tolist(), rows.usable, rows.notes, strict=True)
+        {"risk": risk if usable else None, "flagged": flagged if usable else None, "note": note}
+        for risk, flagged, note, usable in answers
     ]
     if explain:
         shapley = predictor.contributions(rows)

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from diarisk.errors import DiariskError, listing, unknown
-from diarisk.predictor import Predictor
-from diarisk.tracking.model_format import load_model, save_model
+from diarisk.scoring.predictor import Predictor
+from diarisk.tracking.model_format import is_folder, load_model, save_model
 from diarisk.tracking.runs import Run
 from diarisk.tracking.store import Store, store_exists, store_to_read
 
@@ -87,18 +87,6 @@ def register(run: Run, predictor: Predictor, announce: Callable[[str], None]) ->
         version.tag("complete", "yes")
     predictor.label = str(version)
     return version
-
-
-def is_folder(model: str) -> bool:
-    return Path(model, "MLmodel").is_file()
-
-
-def load(model: str) -> Predictor:
-    if not is_folder(model):
-        return find_version(model).load()
-    predictor = load_model(Path(model))
-    predictor.label = predictor.card.name
-    return predictor
 
 
 def find_version(model: str, store: Store | None = None) -> Version:

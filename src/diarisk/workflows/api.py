@@ -1,4 +1,4 @@
-"""`diarisk.train` and `diarisk.load`."""
+"""`diarisk.train`."""
 
 import dataclasses
 import json
@@ -13,16 +13,9 @@ from diarisk.config.compose import compose
 from diarisk.config.overrides import from_command_line, quoted
 from diarisk.config.settings import DataSettings
 from diarisk.errors import DiariskError, unknown
-from diarisk.predictor import Predictor
-from diarisk.tracking import registry
 
 if TYPE_CHECKING:
     from diarisk.workflows.study import Study
-
-
-def load(model: str | os.PathLike[str]) -> Predictor:
-    """Open `pima` (its champion), `pima@challenger`, `pima/3`, or the folder of a downloaded model."""
-    return registry.load(os.fspath(model))
 
 
 def train(

@@ -128,8 +128,8 @@ def external_rows(validated: ValidatedArm, dataset: str) -> list[Row]:
     ]
 
 
-def _risks(values: Array, model: Composite, _: Sample) -> tuple[Array, float]:
-    return expit(model.log_odds(values)), model.threshold_
+def _risks(values: Array, trainer: Composite, _: Sample) -> tuple[Array, float]:
+    return expit(trainer.fit_.model.log_odds(values)), trainer.fit_.threshold
 
 
 def paired_facts(validated: ValidatedArm, rival: ValidatedArm) -> Iterator[str]:

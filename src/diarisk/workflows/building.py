@@ -6,11 +6,12 @@ from hydra.errors import InstantiationException
 from hydra.utils import instantiate
 
 from diarisk.config.settings import Settings
-from diarisk.errors import DiariskError, listing, unknown
+from diarisk.errors import DiariskError, unknown
 from diarisk.models.base import Model
 from diarisk.models.combiners import Blend, Cascade, Combiner, Stack
 from diarisk.models.per_group import PerGroup
 from diarisk.models.recipe import Composite, Recipe
+from diarisk.models.summary import Summary
 
 
 def _made(entry: dict[str, Any], key: str, **extra: Any) -> Any:
@@ -35,16 +36,27 @@ def learner(settings: Settings, name: str) -> Model:
     return made
 
 
-def build_model(settings: Settings) -> Composite:
+def _combiner(settings: Settings) -> Combiner:
+    model = settings.model
+    match model.combine:
+        case "blend":
+            return Blend()
+        case "cascade":
+            return Cascade(model.cutoff)
+        case "stack":
+            return Stack(learner(settings, model.meta), tuple(model.use), model.passthrough)
+    combiner: Combiner = _made(model.combine, "model.combine")
+    return combiner
+
+
+def build_recipe(settings: Settings) -> Recipe:
     model = settings.model
     learners = {name: learner(settings, name) for name in model.learners}
     if model.variants and model.combine != "stack":
         raise DiariskError("model.variants describes stacks, so it needs model.combine=stack.")
-    combiners: dict[str, Combiner] = {"blend": Blend(), "cascade": Cascade(model.cutoff)}
-    recipe = Recipe(
+    return Recipe(
         learners,
-        combiners.get(model.combine)
-        or Stack(learner(settings, model.meta), tuple(model.use), model.passthrough),
+        _combiner(settings),
         impute=_made(settings.impute, "impute"),
         select=_made(settings.select, "select"),
         balance=_made(settings.balance, "balance"),
@@ -58,6 +70,10 @@ def build_model(settings: Settings) -> Composite:
         prevalence=settings.data.prevalence,
         random_state=settings.seed,
     )
+
+
+def build_model(settings: Settings) -> Composite:
+    model, recipe = settings.model, build_recipe(settings)
     if not model.by:
         return recipe
     variants: dict[str, Combiner] = {
@@ -68,55 +84,28 @@ def build_model(settings: Settings) -> Composite:
     return PerGroup(model.by, recipe, variants)
 
 
-def method_in_words(model: Composite, settings: Settings) -> str:
+def method_in_words(settings: Settings, summary: Summary) -> str:
     """The fitted model's method, for the card and the methods paragraph."""
-    recipes = model.recipes()
-    recipe = next(iter(recipes.values()))
+    recipe = build_recipe(settings)
     sentences = (
         [f"A separate model was fitted for each level of {settings.model.by}."] if settings.model.by else []
     )
     if settings.data.complete_cases:
         sentences.append("Only complete rows were used.")
     elif recipe.impute is not None:
-        sentences.append(f"Missing values were imputed by {_called(recipe.impute)}.")
+        sentences.append(f"Missing values were imputed by {recipe.impute.words}.")
     else:
         sentences.append("Each learner dealt with missing values by itself, from its training rows.")
     if recipe.select is not None:
-        sentences.append(f"Predictors were ranked and selected by {_called(recipe.select)}.")
+        sentences.append(f"Predictors were ranked and selected by {recipe.select.words}.")
     if recipe.balance is not None:
         sentences.append(
-            f"Training folds were balanced by {_called(recipe.balance)}, and the risks recalibrated "
+            f"Training folds were balanced by {recipe.balance.words}, and the risks recalibrated "
             "on real rows."
         )
     if recipe.tune is not None:
         sentences.append(f"Each learner was tuned on inner folds by {recipe.tune.trials} Optuna trials.")
-    for group, one in recipes.items():
-        sentences.append(
-            f"{f'For {group}, the' if group else 'The'} model is {_combination(one)}, from {one.folds} "
-            "inner folds."
-        )
+    for group, one in summary.recipes.items():
+        subject = f"For {group}, the model" if group else "The model"
+        sentences.append(f"{subject} is {one.combination}, from {recipe.folds} inner folds.")
     return " ".join(sentences)
-
-
-def _called(part: object) -> str:
-    names = {"Smote": "SMOTE", "ChiSquare": "their chi-square scores", "GeneticSelector": "a genetic search"}
-    name = type(part).__name__
-    return f"the training {part.statistic}" if hasattr(part, "statistic") else names.get(name, name)
-
-
-def _combination(recipe: Recipe) -> str:
-    combine, members = recipe.combine_, recipe.members
-    if isinstance(combine, Cascade):
-        return (
-            f"a cascade, in which {members[0]} calls risks above {combine.cutoff:g} and {members[1]} "
-            "decides the rest"
-        )
-    if isinstance(combine, Stack):
-        return (
-            f"a stack of {listing(combine.use or members)} under a {type(combine.meta).__name__} meta-learner"
-        )
-    return (
-        f"a blend of the log-odds of {listing(members)}"
-        if len(members) > 1
-        else f"{members[0]}, recalibrated"
-    )

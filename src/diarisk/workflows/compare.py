@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from diarisk.evaluation.comparison import Comparison, compare, same_rows
 from diarisk.evaluation.evidence import Evidence
-from diarisk.predictor import Predictor
-from diarisk.tracking.registry import load
+from diarisk.scoring.predictor import Predictor
+from diarisk.tracking.loading import load
 from diarisk.tracking.runs import Run
 from diarisk.tracking.store import store_exists, store_to_read
 

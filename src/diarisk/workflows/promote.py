@@ -13,7 +13,7 @@ from diarisk.evaluation.bootstrap import estimate
 from diarisk.evaluation.comparison import compare
 from diarisk.evaluation.gate import Check, champion_check, own_checks
 from diarisk.evaluation.predictions import Predictions
-from diarisk.predictor import Predictor
+from diarisk.scoring.predictor import Predictor
 from diarisk.tracking.registry import Version, champion_of, crown, find_version
 from diarisk.tracking.runs import Run
 from diarisk.workflows.compare import same_patients

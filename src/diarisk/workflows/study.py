@@ -21,13 +21,14 @@ from diarisk.evaluation.validation import Protocol, plan, validate, validate_and
 from diarisk.explain.overview import Overview, overview
 from diarisk.models.centres import typical_rows
 from diarisk.models.panel import seeded
-from diarisk.models.recipe import Composite, Recipe
-from diarisk.predictor import Predictor
+from diarisk.models.recipe import Recipe
+from diarisk.models.summary import Fit
 from diarisk.report import cohort_plots, explanation_plots, performance_plots
 from diarisk.report.prose import PLAIN_LOGISTIC
 from diarisk.report.style import Picture, render
+from diarisk.scoring.predictor import Predictor
 from diarisk.workflows.audit import Audited
-from diarisk.workflows.building import build_model, learner
+from diarisk.workflows.building import build_model, build_recipe, learner
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +54,7 @@ class Analysis:
     """All that a study computes, before any of it is recorded."""
 
     protocol: Protocol
-    model: Composite
+    fit: Fit
     background: Array
     labels: dict[str, Labels]
     evaluation: Evaluation
@@ -75,9 +76,9 @@ def analyse(settings: Settings, audited: Audited, beaten: Sequence[Predictions] 
     points = point_scores(cohort.table, cohort.settings, settings.score)
     metas = {name: seeded(learner(settings, name), seed) for name in settings.model.compare_metas}
 
-    predictions, model = validate_and_fit(build_model(settings), cohort, protocol)
-    recipe = next(iter(model.recipes().values()))
-    if "logistic" not in model.members or recipe is not model or recipe.panel_.steps:
+    predictions, fit = validate_and_fit(build_model(settings), cohort, protocol)
+    recipe = build_recipe(settings)
+    if "logistic" not in recipe.learners or settings.model.by or recipe.steps:
         plain = Recipe(threshold=recipe.threshold, prevalence=settings.data.prevalence, random_state=seed)
         simple = validate(plain, cohort, protocol)["logistic"]
         predictions[PLAIN_LOGISTIC] = simple.with_benefit_at(predictions["model"].threshold)
@@ -88,12 +89,12 @@ def analyse(settings: Settings, audited: Audited, beaten: Sequence[Predictions] 
         evaluation = evaluate(candidates, labels, points, settings.validation.resamples, seed, sites)
     with progress.step("Explaining"):
         background = typical_rows(sample, settings.explain.background)
-        explained = overview(model, columns, sample.values, background, settings.explain, seed)
-        diagnostics = diagnose(model, sample, metas)
+        explained = overview(fit.model, columns, sample.values, background, settings.explain, seed)
+        diagnostics = diagnose(fit.summary, recipe, sample, metas)
     split = min(labels.values(), key=lambda grouping: len(grouping.names), default=None)
     pictures = render(
-        cohort_plots.drawings(sample, columns, explained.whole.ranking, split, model)
-        | performance_plots.drawings(evaluation, model.threshold_, cohort.leaky)
+        cohort_plots.drawings(sample, columns, explained.whole.ranking, split, fit.summary)
+        | performance_plots.drawings(evaluation, fit.threshold, cohort.leaky)
         | explanation_plots.drawings(explained, columns)
     )
-    return Analysis(protocol, model, background, labels, evaluation, explained, diagnostics, pictures)
+    return Analysis(protocol, fit, background, labels, evaluation, explained, diagnostics, pictures)

@@ -3,7 +3,6 @@
 import platform
 from collections.abc import Sequence
 from datetime import UTC, datetime
-from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -19,19 +18,18 @@ from diarisk.evaluation.predictions import Predictions
 from diarisk.evaluation.significance import wilson
 from diarisk.evaluation.subgroups import Labels
 from diarisk.files import write_json, write_text
-from diarisk.models.base import Model
-from diarisk.models.combiners import Stack
 from diarisk.models.thresholds import Sensitivity
-from diarisk.predictor import Card, Predictor
 from diarisk.report import style
 from diarisk.report.baseline import baseline
 from diarisk.report.pages import judged, page
+from diarisk.scoring.card import Card
+from diarisk.scoring.predictor import Predictor
 from diarisk.tracking.model_format import LIBRARIES
 from diarisk.tracking.registry import register
 from diarisk.tracking.runs import Run, create_run, running, settle_killed_runs
 from diarisk.tracking.store import Store, open_store
 from diarisk.workflows.audit import Audited, read_and_audit
-from diarisk.workflows.building import build_model, method_in_words
+from diarisk.workflows.building import build_model, build_recipe, method_in_words
 from diarisk.workflows.compute import warming_up, workers
 from diarisk.workflows.outputs import evaluation_json, metrics_json, output_folder, published
 from diarisk.workflows.study import Analysis, Study, analyse
@@ -45,7 +43,6 @@ def train(settings: Settings, table: pd.DataFrame | None = None) -> Study:
     with workers(settings.compute):
         with warming_up():
             store = tidied_store()
-            import_module("skops.io")  # needed only at the end, when no other core would have work
         return train_audited(store, settings, audited, out)
 
 
@@ -83,9 +80,8 @@ def begin(store: Store, settings: Settings, audited: Audited, kind: str, parent:
 
 def record(run: Run, settings: Settings, audited: Audited, analysis: Analysis, out: Path) -> Study:
     evaluation = analysis.evaluation
-    predictor = Predictor(
-        audited.cohort.schema, analysis.model, analysis.background, _card(run, settings, audited, analysis)
-    )
+    fit, card = analysis.fit, _card(run, settings, audited, analysis)
+    predictor = Predictor(audited.cohort.schema, fit.model, fit.threshold, analysis.background, card)
     results = _results(run, audited, analysis)
 
     def announce(label: str) -> None:
@@ -110,15 +106,12 @@ def record(run: Run, settings: Settings, audited: Audited, analysis: Analysis, o
 
 
 def _card(run: Run, settings: Settings, audited: Audited, analysis: Analysis) -> Card:
-    recipes = list(analysis.model.recipes().values())
-    rule = recipes[0].threshold
-    parts: list[Model] = [*recipes[0].learners.values()]
-    parts += [one.combine.meta for one in recipes if isinstance(one.combine, Stack)]
+    summary, rule = analysis.fit.summary, build_recipe(settings).threshold
     return Card(
         name=audited.name,
         created=datetime.now(UTC).isoformat(timespec="seconds"),
         run_id=run.id,
-        method=method_in_words(analysis.model, settings),
+        method=method_in_words(settings, summary),
         outcome=settings.data.outcome,
         source=settings.data.source,
         where=settings.data.where,
@@ -131,7 +124,7 @@ def _card(run: Run, settings: Settings, audited: Audited, analysis: Analysis) ->
         sensitivity_target=rule.target if isinstance(rule, Sensitivity) else None,
         leaky=audited.cohort.leaky,
         findings=[finding.code for finding in audited.findings],
-        holds_rows=any(part.holds_rows for part in parts),
+        holds_rows=summary.holds_rows,
         data_hash=audited.cohort.data_hash,
         versions={name: version(name) for name in ("diarisk", *LIBRARIES)}
         | {"python": platform.python_version()},
@@ -145,7 +138,7 @@ def _results(run: Run, audited: Audited, analysis: Analysis) -> dict[str, Any]:
         | {
             "run_id": run.id,
             "model": None,
-            "threshold": analysis.model.threshold_,
+            "threshold": analysis.fit.threshold,
             "validation": analysis.protocol.words,
         }
         | evaluation_json(evaluation)

@@ -14,10 +14,11 @@ from diarisk.errors import DiariskError, listing
 from diarisk.evaluation.evidence import Evidence
 from diarisk.evaluation.external import External, OtherCohort, other_cohort, validate_externally
 from diarisk.files import write_json, write_text
-from diarisk.predictor import Predictor
 from diarisk.report import performance_plots, style
 from diarisk.report.pages import judged, page
-from diarisk.tracking.registry import is_folder, load
+from diarisk.scoring.predictor import Predictor
+from diarisk.tracking.loading import load
+from diarisk.tracking.model_format import is_folder
 from diarisk.tracking.runs import Run, create_run, running
 from diarisk.tracking.store import Store
 from diarisk.workflows.outputs import cohort_json, evaluation_json, metrics_json, output_folder, published

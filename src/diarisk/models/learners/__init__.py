@@ -1,1 +1,1 @@
-"""Base learners. Each keeps what it learnt as plain arrays, so that stored models outlive libraries."""
+"""Base learners. Each turns rows into a part of `diarisk.scoring.parts`."""

@@ -7,47 +7,38 @@ from scipy.interpolate import CubicSpline
 
 from diarisk.data.sample import Array, Sample
 from diarisk.models.base import Model
-from diarisk.models.encoding import Encoding, look_up
+from diarisk.models.encoding import encoding_of
 from diarisk.models.ridge import ridge_logistic
+from diarisk.scoring.parts.additive import Curved, Linear, along_curve
+from diarisk.scoring.parts.encoding import look_up
 
 _REACH = 3.0  # standard deviations; beyond them a spline goes on straight
 
 
-class Additive(Model):
-    encoding_: Encoding
-    coef_: Array
-    intercept_: float
-
-    def terms(self, values: Array) -> Array:
-        """What each output of the encoding adds to the log-odds."""
-        return self.encoding_(values) * self.coef_
-
-    def log_odds(self, values: Array) -> Array:
-        return np.asarray(self.terms(values).sum(axis=1) + self.intercept_)
-
-
 @dataclass(eq=False, repr=False)
-class Logistic(Additive):
+class Logistic(Model):
     """Ridge logistic regression. `penalty` is scikit-learn's 1/C; by default the data decide it."""
 
     penalty: float | None = None
     scale: str = "standard"
 
     def learn(self, sample: Sample) -> None:
-        self.encoding_ = Encoding.of(sample, self.scale)
-        matrix = self.encoding_(sample.values)
+        self.part_ = self.line(sample)
+
+    def line(self, sample: Sample) -> Linear:
+        encoding = encoding_of(sample, self.scale)
+        matrix = encoding(sample.values)
         width = matrix.shape[1]
         if self.penalty is None:
             prior = np.full(width, width / 4), np.zeros(width, dtype=int), sample.patients / len(sample)
-            self.coef_, self.intercept_ = ridge_logistic(matrix, sample.y, *prior)
-        elif self.penalty <= 0:
+            return Linear(encoding, *ridge_logistic(matrix, sample.y, *prior))
+        if self.penalty <= 0:
             raise ValueError("penalty must be above 0.")
-        else:
-            self.coef_, self.intercept_ = ridge_logistic(matrix, sample.y, np.full(width, self.penalty))
+        return Linear(encoding, *ridge_logistic(matrix, sample.y, np.full(width, self.penalty)))
 
 
 @dataclass(eq=False, repr=False)
-class Spline(Additive):
+class Spline(Model):
     """An additive model of natural cubic splines, with knots near evenly spaced normal scores.
 
     The data decide how much each predictor counts and how much it bends; `stiffness` is where the
@@ -61,41 +52,26 @@ class Spline(Additive):
     def learn(self, sample: Sample) -> None:
         if self.knots < 3 or self.stiffness <= 0:
             raise ValueError("it needs 3 or more knots, and a stiffness above 0.")
-        self.encoding_ = Encoding.of(sample, "normal")
-        matrix = self.encoding_(sample.values)
+        encoding = encoding_of(sample, "normal")
+        matrix = encoding(sample.values)
         width = matrix.shape[1]
-        self.curved_ = self._most_curved(matrix, sample.y)
+        curved = self._most_curved(matrix, sample.y, np.arange(len(encoding.curves)))
         basis = _bends(self.knots)
-        places = _places(matrix[:, self.curved_]).T
+        places = along_curve(matrix[:, curved], _REACH).T
         bends = [bend for place in places for bend in look_up(basis.T, np.tile(place, (len(basis.T), 1)).T).T]
         penalty = np.append(
             np.full(width, width / 4 + len(sample.features) ** 2 / 50), np.full(len(bends), self.stiffness)
         )
-        families = np.append(
-            self.encoding_.source, len(sample.features) + np.repeat(self.curved_, basis.shape[1])
-        )
+        families = np.append(encoding.source, len(sample.features) + np.repeat(curved, basis.shape[1]))
         design = np.vstack([matrix.T, *bends], dtype=np.float32).T
-        coef, self.intercept_ = ridge_logistic(
-            design, sample.y, penalty, families, sample.patients / len(sample)
-        )
-        self.coef_ = coef[:width]
-        self.curves_ = coef[width:].reshape(-1, basis.shape[1]) @ basis.T
+        coef, intercept = ridge_logistic(design, sample.y, penalty, families, sample.patients / len(sample))
+        curves = coef[width:].reshape(-1, basis.shape[1]) @ basis.T
+        self.part_ = Curved(encoding, coef[:width], intercept, curved, curves, _REACH)
 
-    def _most_curved(self, matrix: Array, y: Array) -> Array:
-        measured = np.arange(len(self.encoding_.curves))
+    def _most_curved(self, matrix: Array, y: Array, measured: Array) -> Array:
         straight, bent = matrix[:, measured], matrix[:, measured] ** 2
         signal = ((y - y.mean()) @ straight) ** 2 + ((y - y.mean()) @ bent) ** 2 / (bent.var(axis=0) + 1e-9)
         return np.sort(measured[np.argsort(-signal, kind="stable")[: self.curved]])
-
-    def terms(self, values: Array) -> Array:
-        matrix = self.encoding_(values)
-        terms = matrix * self.coef_
-        terms[:, self.curved_] += look_up(self.curves_, _places(matrix[:, self.curved_]))
-        return terms
-
-
-def _places(scores: Array) -> Array:
-    return np.clip(0.5 + scores / (2 * _REACH), 0, 1)
 
 
 def _bends(knots: int) -> Array:

@@ -1,10 +1,6 @@
 """CatBoost, given one numeric column for each predictor."""
 
-import tempfile
 from dataclasses import dataclass
-from functools import lru_cache
-from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -12,6 +8,7 @@ from diarisk.data.sample import Array, Sample
 from diarisk.data.schema import SELDOM_MISSING
 from diarisk.models.base import Model
 from diarisk.models.encoding import medians
+from diarisk.scoring.parts.symmetric_trees import SymmetricTrees, TargetEncoding, exported
 
 _PRIOR_ROWS = 20
 _FEWEST_GAPS = 20
@@ -37,11 +34,10 @@ class CatBoost(Model):
     def learn(self, sample: Sample) -> None:
         import catboost
 
-        self.shares_ = {
-            j: _shares(sample, j) for j, feature in enumerate(sample.features) if len(feature.levels) > 2
-        }
+        categories = tuple(j for j, feature in enumerate(sample.features) if len(feature.levels) > 2)
         often = np.isnan(sample.values).sum(axis=0) >= max(_FEWEST_GAPS, SELDOM_MISSING * len(sample))
-        self.fill_ = np.where(often, np.nan, medians(sample.values)).astype(np.float32)
+        fill = np.where(often, np.nan, medians(sample.values)).astype(np.float32)
+        encoding = TargetEncoding(fill, categories, tuple(_shares(sample, j) for j in categories))
         settings = self.get_params()
         settings["learning_rate"] = self.learning_rate or min(
             0.3, 0.04 * (max(len(sample), 1000) / 1000) ** 0.25
@@ -57,35 +53,10 @@ class CatBoost(Model):
             | {"thread_count": 1, "allow_writing_files": False, "logging_level": "Silent"}
         )
         try:
-            booster.fit(catboost.Pool(self.matrix(sample.values), sample.y, thread_count=1))
+            booster.fit(catboost.Pool(encoding(sample.values), sample.y, thread_count=1))
         except catboost.CatBoostError as error:
             raise ValueError(str(error).split(": ", 1)[-1]) from error
-        self.blob_ = exported(booster, "cbm")
-
-    def matrix(self, values: Array) -> Array:
-        matrix = values.astype(np.float32, order="F")
-        np.copyto(matrix, self.fill_, where=np.isnan(matrix))
-        for j, shares in self.shares_.items():
-            matrix[:, j] = shares[np.nan_to_num(values[:, j], nan=-1).astype(int)]
-        return matrix
-
-    def log_odds(self, values: Array) -> Array:
-        scores: Array = booster_from(self.blob_).predict(self.matrix(values), "RawFormulaVal", thread_count=1)
-        return scores
-
-
-@lru_cache(maxsize=16)
-def booster_from(blob: bytes) -> Any:
-    import catboost
-
-    return catboost.CatBoost().load_model(blob=blob)
-
-
-def exported(booster: Any, form: str) -> bytes:
-    """CatBoost exports only to a file."""
-    with tempfile.TemporaryDirectory() as folder:
-        booster.save_model(path := f"{folder}/booster", format=form)
-        return Path(path).read_bytes()
+        self.part_ = SymmetricTrees(encoding, exported(booster, "cbm"), self.depth)
 
 
 def _shares(sample: Sample, j: int) -> Array:

@@ -4,29 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from diarisk.data.sample import Array, Sample
+from diarisk.data.sample import Sample
 from diarisk.models.base import Model
 from diarisk.models.centres import cells
-from diarisk.models.crossfit import fitted
-from diarisk.models.encoding import Encoding
 from diarisk.models.learners.additive import Logistic
 from diarisk.models.ridge import ridge_logistic
-
-_BLOCK = 512
-
-
-def rbf(points: Array, landmarks: Array) -> Array:
-    """exp(−squared distance) between each point and each landmark."""
-    near = points @ (2 * landmarks.T)
-    near -= np.einsum("ij,ij->i", points, points)[:, None]
-    near -= np.einsum("ij,ij->i", landmarks, landmarks)
-    return np.asarray(np.exp(near, out=near))
-
-
-def rbf_sum(points: Array, landmarks: Array, weights: Array) -> Array:
-    """`rbf(points, landmarks) @ weights`, in blocks that stay in the processor's cache."""
-    blocks = range(0, len(points) or 1, _BLOCK)
-    return np.concatenate([rbf(points[start : start + _BLOCK], landmarks) @ weights for start in blocks])
+from diarisk.scoring.parts.kernel import Landmarks, rbf, rbf_sum
 
 
 @dataclass(eq=False, repr=False)
@@ -45,27 +28,20 @@ class Kernel(Model):
     def learn(self, sample: Sample) -> None:
         if min(self.landmarks, self.gamma, self.predictors) <= 0:
             raise ValueError("landmarks, gamma and predictors must be above 0.")
-        linear = fitted(Logistic(scale="normal"), sample)
-        self.encoding_: Encoding = linear.encoding_
-        matrix, source = self.encoding_(sample.values), self.encoding_.source
+        linear = Logistic(scale="normal").line(sample)
+        matrix, source = linear.encoding(sample.values), linear.encoding.source
         variance = matrix.var(axis=0)
-        effect = np.sqrt(np.bincount(source, variance * linear.coef_**2))
+        effect = np.sqrt(np.bincount(source, variance * linear.coef**2))
         kept = np.argsort(-effect, kind="stable")[: self.predictors]
-        self.outputs_ = np.flatnonzero(np.isin(source, kept))
-        stretch = (effect + 0.2 * effect[kept].mean() + 1e-9)[source[self.outputs_]]
-        self.stretch_ = np.sqrt(stretch * self.gamma / (2 * stretch @ variance[self.outputs_] + 1e-12))
-        points = matrix[:, self.outputs_] * self.stretch_
+        outputs = np.flatnonzero(np.isin(source, kept))
+        emphasis = (effect + 0.2 * effect[kept].mean() + 1e-9)[source[outputs]]
+        stretch = np.sqrt(emphasis * self.gamma / (2 * emphasis @ variance[outputs] + 1e-12))
+        points = matrix[:, outputs] * stretch
         sets = cells(points, sample.groups, self.landmarks, self.random_state)
-        self.landmarks_ = np.array([points[rows].mean(axis=0) for rows in sets])
-        size, axes = np.linalg.eigh(rbf(self.landmarks_, self.landmarks_))
+        landmarks = np.array([points[rows].mean(axis=0) for rows in sets])
+        size, axes = np.linalg.eigh(rbf(landmarks, landmarks))
         whiten = (axes / np.sqrt(np.maximum(size, 1e-12)))[:, size > 1e-5]
-        design = rbf_sum(points, self.landmarks_, whiten)
+        design = rbf_sum(points, landmarks, whiten)
         prior = np.full(design.shape[1], 0.2), np.zeros(design.shape[1], dtype=int)
-        coef, self.intercept_ = ridge_logistic(design, sample.y, *prior, sample.patients / len(sample))
-        self.weights_ = whiten @ coef
-
-    def points(self, values: Array) -> Array:
-        return np.asarray(self.encoding_(values)[:, self.outputs_] * self.stretch_)
-
-    def log_odds(self, values: Array) -> Array:
-        return rbf_sum(self.points(values), self.landmarks_, self.weights_) + self.intercept_
+        coef, intercept = ridge_logistic(design, sample.y, *prior, sample.patients / len(sample))
+        self.part_ = Landmarks(linear.encoding, outputs, stretch, landmarks, whiten @ coef, intercept)

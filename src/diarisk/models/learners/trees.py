@@ -2,30 +2,23 @@
 
 from dataclasses import dataclass
 
-import numpy as np
 from scipy.special import logit
 
-from diarisk.data.sample import Array, Sample
-from diarisk.models.base import Model, to_log_odds
-from diarisk.models.encoding import Encoding
-from diarisk.models.forest import Forest
+from diarisk.data.sample import Sample
+from diarisk.models.base import LEAST_RISK, Model
+from diarisk.models.encoding import encoding_of
+from diarisk.models.forest import forest_of
+from diarisk.scoring.parts.encoding import Encoding
+from diarisk.scoring.parts.trees import BoostedTrees, VotingTrees
 
 
-class Trees(Model):
+def _unscaled(sample: Sample) -> Encoding:
     """Trees see one column for each predictor, which is what TreeSHAP needs."""
-
-    forest_: Forest
-
-    def _matrix(self, sample: Sample) -> Array:
-        self.encoding_ = Encoding.of(sample, "none", flags=False)
-        return self.encoding_(sample.values)
-
-    def log_odds(self, values: Array) -> Array:
-        return to_log_odds(self.forest_.mean(self.encoding_(values))[:, 1])
+    return encoding_of(sample, "none", flags=False)
 
 
 @dataclass(eq=False, repr=False)
-class DecisionTree(Trees):
+class DecisionTree(Model):
     max_depth: int | None = None
     min_samples_leaf: int = 1
     random_state: int = 0
@@ -33,13 +26,13 @@ class DecisionTree(Trees):
     def learn(self, sample: Sample) -> None:
         from sklearn.tree import DecisionTreeClassifier
 
-        self.forest_ = Forest.of(
-            [DecisionTreeClassifier(**self.get_params()).fit(self._matrix(sample), sample.y)]
-        )
+        encoding = _unscaled(sample)
+        tree = DecisionTreeClassifier(**self.get_params()).fit(encoding(sample.values), sample.y)
+        self.part_ = VotingTrees(encoding, forest_of([tree]), LEAST_RISK)
 
 
 @dataclass(eq=False, repr=False)
-class RandomForest(Trees):
+class RandomForest(Model):
     n_estimators: int = 100
     max_depth: int | None = None
     min_samples_leaf: int = 1
@@ -49,13 +42,13 @@ class RandomForest(Trees):
     def learn(self, sample: Sample) -> None:
         from sklearn.ensemble import RandomForestClassifier
 
-        self.forest_ = Forest.of(
-            RandomForestClassifier(**self.get_params()).fit(self._matrix(sample), sample.y)
-        )
+        encoding = _unscaled(sample)
+        trees = RandomForestClassifier(**self.get_params()).fit(encoding(sample.values), sample.y)
+        self.part_ = VotingTrees(encoding, forest_of(trees), LEAST_RISK)
 
 
 @dataclass(eq=False, repr=False)
-class GradientBoosting(Trees):
+class GradientBoosting(Model):
     n_estimators: int = 100
     learning_rate: float = 0.1
     max_depth: int = 3
@@ -66,10 +59,7 @@ class GradientBoosting(Trees):
     def learn(self, sample: Sample) -> None:
         from sklearn.ensemble import GradientBoostingClassifier
 
-        booster = GradientBoostingClassifier(**self.get_params()).fit(self._matrix(sample), sample.y)
-        self.forest_ = Forest.of(booster.estimators_[:, 0])
-        self.intercept_ = float(logit(sample.y.mean()))
-
-    def log_odds(self, values: Array) -> Array:
-        total = self.forest_.mean(self.encoding_(values))[:, 0] * self.n_estimators
-        return np.asarray(self.intercept_ + self.learning_rate * total)
+        encoding = _unscaled(sample)
+        booster = GradientBoostingClassifier(**self.get_params()).fit(encoding(sample.values), sample.y)
+        forest, intercept = forest_of(booster.estimators_[:, 0]), float(logit(sample.y.mean()))
+        self.part_ = BoostedTrees(encoding, forest, self.learning_rate, intercept)

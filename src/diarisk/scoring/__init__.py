@@ -1,0 +1,1 @@
+"""A fitted model as data: its parts, the predictor and the stored format. Nothing here imports a trainer."""
