@@ -19,7 +19,7 @@ from diarisk.config.settings import ValidationSettings
 from diarisk.evaluation.bootstrap import point_values
 from diarisk.evaluation.validation import plan, validate
 from diarisk.explain.shapley import unwrapped
-from diarisk.models import genetic
+from diarisk.models import blanks, genetic
 from diarisk.models.balance import Smote
 from diarisk.models.base import Model, Step
 from diarisk.models.centres import cells, typical_rows
@@ -72,7 +72,9 @@ class RecordingStep(Step):
         return sample
 
 
-def test_no_patient_is_on_both_sides_at_any_depth():
+def test_no_patient_is_on_both_sides_at_any_depth(monkeypatch):
+    # This probe of a finished model reads no outcome, and only sets how many values are drawn for a blank.
+    monkeypatch.setattr(blanks, "sway", lambda model, rows, *_, **__: np.ones(rows.shape[1]))
     SEEN.clear()
     patient = np.repeat(np.arange(60), 3)
     table = pd.DataFrame(

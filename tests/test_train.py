@@ -2,7 +2,6 @@ import json
 import re
 import shutil
 import sys
-import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -91,13 +90,11 @@ def test_no_identifier_or_row_is_stored(trained):
             re.sub(rb"base64,[^\"]*", b"", file.read_bytes()) if file.suffix not in (".png", ".pdf") else b""
         )
         assert not re.search(rb"P00\d\d\d", text), file
-    for file in Path("mlruns").rglob("model.skops"):
-        with zipfile.ZipFile(file) as archive:
-            shapes = [
-                np.load(archive.open(name)).shape for name in archive.namelist() if name.endswith(".npy")
-            ]
-        assert shapes
-        assert not any(len(table) in shape for shape in shapes)
+    shapes = [
+        array.shape for file in Path("mlruns").rglob("arrays.npz") for array in dict(np.load(file)).values()
+    ]
+    assert shapes
+    assert not any(len(table) in shape for shape in shapes)
 
 
 def test_python_runs_the_same_study_whatever_the_coding(trained, no_figures):

@@ -47,6 +47,11 @@ class Column:
         return Feature(self.name, self.levels)
 
     @property
+    def is_tick_box(self) -> bool:
+        """Training saw one value and gaps, so a gap is an answer."""
+        return len(set(self.levels or self.seen)) == 1
+
+    @property
     def title(self) -> str:
         """The name for an axis or a form."""
         return f"{self.label or self.name}{f' ({self.unit})' if self.unit else ''}"

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from diarisk.data.cells import has_code
 from diarisk.data.column import Column
 from diarisk.data.names import heading
 from diarisk.data.outcome import Outcome
@@ -15,6 +16,9 @@ from diarisk.errors import DiariskError, listing
 SELDOM_MISSING = 0.05
 _DATE = "a date such as 2024-01-31"
 _NUMBER = "a plain number (no unit, and no comma that could mark thousands)"
+_RETRAIN = (
+    "is needed, as this model was stored in format 1: give it, or retrain the model to allow for a blank"
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,13 +32,17 @@ class Conformed:
 
 @dataclass(frozen=True)
 class Schema:
-    """`required` names predictors that no row may lack; `fewest_values` is how many a row must have."""
+    """`required` names predictors that no row may lack; `fewest_values` is how many a row must have.
+
+    `unaveraged` names those that a model of format 1 cannot do without, as it cannot average over them.
+    """
 
     columns: tuple[Column, ...]
     outcome: Outcome
     id: str | None = None
     required: tuple[str, ...] = ()
     fewest_values: int = 1
+    unaveraged: tuple[str, ...] = ()
 
     @property
     def names(self) -> list[str]:
@@ -43,26 +51,36 @@ class Schema:
     def conform(self, table: pd.DataFrame) -> Conformed:
         """Read the predictors from a table, whatever their order and letter case, and judge each row."""
         values = read_columns(self.columns, table)
+        headings = _headings(self.columns, table) if np.isnan(values).any() else []
         usable = np.ones(len(table), dtype=bool)
-        notes = np.full(len(table), "", dtype=object)
-        scant = (~np.isnan(values)).sum(axis=1) < self.fewest_values
+        notes, unknown = np.full((2, len(table)), "", dtype=object)
         low, high = np.array([column.seen or (0, len(column.levels)) for column in self.columns]).T
         for j in np.flatnonzero(~((values >= low) & (values <= high)).all(axis=0)):
             for rows, refused, note in self._remarks(self.columns[j], values[:, j]):
                 notes[rows] += f"{self.columns[j].name} {note}. "
                 usable[rows] &= not refused
+            if (gaps := np.isnan(values[:, j])).any() and not self.columns[j].is_tick_box:
+                for rows, words in _unknown(self.columns[j], table[headings[j]], gaps):
+                    unknown[rows] += f", {words}"
+        scant = self.has_too_few(values)
         notes[scant] = f"Too few values: the model needs at least {self.fewest_values} of its predictors. "
-        noted = notes != ""
-        notes[noted] = [note[:-1] for note in notes[noted]]
+        noted = np.flatnonzero((notes != "") | (unknown != ""))
+        notes[noted] = [
+            f"{note}Unknown:{names[1:]}." if names else note[:-1]
+            for note, names in zip(notes[noted], unknown[noted], strict=True)
+        ]
         values[np.isinf(values)] = np.nan
         return Conformed(values, usable & ~scant, notes)
+
+    def has_too_few(self, values: Array) -> Array:
+        return np.asarray((~np.isnan(values)).sum(axis=1) < self.fewest_values)
 
     def _remarks(self, column: Column, values: Array) -> Iterator[tuple[Array, bool, str]]:
         """The rows that each remark applies to, whether it refuses them, and its words."""
         if column.name in self.required:
             yield np.isnan(values), True, f"is needed: give one of {listing(column.levels)}"
-        elif column.missing_share < SELDOM_MISSING:
-            yield np.isnan(values), False, "is missing, which it seldom was in training"
+        elif column.name in self.unaveraged:
+            yield np.isnan(values), True, _RETRAIN
         unreadable = np.isinf(values)
         if column.levels:
             yield unreadable, True, f"is not one of: {listing(column.levels, 30)}"
@@ -84,8 +102,25 @@ class Schema:
             yield unusual & ~far, False, f"is outside the range seen in training ({seen})"
 
 
+def _unknown(column: Column, cells: pd.Series, gaps: Array) -> Iterator[tuple[Array, str]]:
+    """The rows that lack the predictor, with its name and any code that was read as unknown."""
+    for code in column.missing_codes:
+        coded = gaps & has_code(cells, [code])
+        gaps = gaps & ~coded
+        yield coded, f"{column.name} (given as {code})"
+    yield gaps, column.name
+
+
 def read_columns(columns: Sequence[Column], table: pd.DataFrame) -> Array:
     """One float for each predictor of each row, as `Column.read` gives it."""
+    values = np.empty((len(table), len(columns)), order="F")
+    for j, name in enumerate(_headings(columns, table)):
+        values[:, j] = columns[j].read(table[name])
+    return values
+
+
+def _headings(columns: Sequence[Column], table: pd.DataFrame) -> list[str]:
+    """What the table calls each predictor."""
     received: dict[str, list[str]] = {}
     for name in table.columns.tolist():
         received.setdefault(heading(name), []).append(name)
@@ -95,10 +130,10 @@ def read_columns(columns: Sequence[Column], table: pd.DataFrame) -> Array:
             f"  Expected: {listing((column.name for column in columns), 30)}\n"
             f"  Received: {listing(table.columns, 30)}"
         )
-    values = np.empty((len(table), len(columns)), order="F")
-    for j, column in enumerate(columns):
+    headings = []
+    for column in columns:
         name, *others = received[heading(column.name)]
         if others:
             raise DiariskError(f"The input has more than one column called {column.name}. Keep one.")
-        values[:, j] = column.read(table[name])
-    return values
+        headings.append(name)
+    return headings

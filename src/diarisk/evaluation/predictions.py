@@ -32,7 +32,7 @@ class Predictions:
         cls,
         y: Array,
         risk: Array,
-        threshold: float,
+        threshold: Array | float,
         group: Array | None = None,
         prevalence: float | None = None,
     ) -> Self:

@@ -1,9 +1,12 @@
 """Validation clones and refits the whole recipe, so nothing learnt in one fold can reach another."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 from scipy.special import expit
 
 from diarisk import progress
@@ -12,6 +15,7 @@ from diarisk.data.cohort.cohort import Cohort
 from diarisk.data.names import find
 from diarisk.data.sample import Array, Sample
 from diarisk.errors import DiariskError
+from diarisk.evaluation.blanks import Blanked, BlankTrial
 from diarisk.evaluation.predictions import Predictions, weights
 from diarisk.evaluation.subgroups import labels_of
 from diarisk.models.crossfit import cross_fit
@@ -32,6 +36,13 @@ class Protocol:
     @property
     def folds(self) -> list[Fold]:
         return [fold for folds in self.repeats for fold in folds]
+
+
+@dataclass(frozen=True, eq=False)
+class Validated:
+    predictions: dict[str, Predictions]
+    blank_costs: pd.DataFrame
+    fit: Fit
 
 
 def plan(cohort: Cohort, settings: ValidationSettings, seed: int) -> Protocol:
@@ -57,16 +68,19 @@ def plan(cohort: Cohort, settings: ValidationSettings, seed: int) -> Protocol:
 
 def validate(model: Composite, cohort: Cohort, protocol: Protocol) -> dict[str, Predictions]:
     """Out-of-fold predictions of the model, under "model", and of each of its members."""
-    return _collect(model, cohort, protocol, protocol.folds)[0]
+    return _predictions(cohort, protocol, _cross_fit(model, cohort, protocol.folds, _test))
 
 
-def validate_and_fit(
-    model: Composite, cohort: Cohort, protocol: Protocol
-) -> tuple[dict[str, Predictions], Fit]:
+def validate_and_fit(model: Composite, cohort: Cohort, protocol: Protocol) -> Validated:
     """`validate`, and the model fitted on every row. That fit is one more job for the same workers."""
     everyone = Fold(np.arange(len(cohort.sample)), np.empty(0, dtype=int))
-    predictions, (final,) = _collect(model, cohort, protocol, [everyone, *protocol.folds])
-    return predictions, final
+    trial = BlankTrial.of(cohort, np.concatenate([fold.test for fold in protocol.folds]))
+    final, *folds = _cross_fit(model, cohort, [everyone, *protocol.folds], partial(_test_with_blanks, trial))
+    return Validated(
+        predictions=_predictions(cohort, protocol, [tested for tested, _ in folds]),
+        blank_costs=trial.costs(cohort, [blanked for _, blanked in folds]),
+        fit=final,
+    )
 
 
 class _Tested(NamedTuple):
@@ -77,23 +91,25 @@ class _Tested(NamedTuple):
     thresholds: Array
 
 
-def _score(trainer: Composite, test: Sample) -> Fit | _Tested:
-    fit = trainer.fit_
-    if not len(test):
-        return fit
-    return _Tested(
-        ["model", *fit.summary.members], expit(fit.model.all_log_odds(test.values)), fit.summary.thresholds
+def _cross_fit(
+    model: Composite, cohort: Cohort, folds: list[Fold], score: Callable[[Composite, Sample], Any]
+) -> list[Any]:
+    return list(
+        progress.track(cross_fit(model, cohort.sample, folds, score), "Fitting and validating", len(folds))
     )
 
 
-def _collect(
-    model: Composite, cohort: Cohort, protocol: Protocol, folds: list[Fold]
-) -> tuple[dict[str, Predictions], list[Fit]]:
+def _test(trainer: Composite, test: Sample) -> _Tested:
+    model, summary = trainer.fit_.model, trainer.fit_.summary
+    return _Tested(["model", *summary.members], expit(model.all_log_odds(test.values)), summary.thresholds)
+
+
+def _test_with_blanks(trial: BlankTrial, trainer: Composite, test: Sample) -> Fit | tuple[_Tested, Blanked]:
+    return (_test(trainer, test), trial.on(trainer.fit_, test)) if len(test) else trainer.fit_
+
+
+def _predictions(cohort: Cohort, protocol: Protocol, scores: list[_Tested]) -> dict[str, Predictions]:
     sample = cohort.sample
-    results = list(
-        progress.track(cross_fit(model, sample, folds, _score), "Fitting and validating", len(folds))
-    )
-    scores = [result for result in results if isinstance(result, _Tested)]
     risks = np.vstack([fold.risks for fold in scores])
     thresholds = np.vstack([np.broadcast_to(fold.thresholds, fold.risks.shape) for fold in scores])
     row = np.concatenate([fold.test for fold in protocol.folds])
@@ -107,8 +123,7 @@ def _collect(
         sample.y[row],
         weights(sample.y, cohort.settings.prevalence)[row],
     )
-    predictions = {
+    return {
         name: Predictions(*shared, risks[:, j], thresholds[:, j], thresholds[:, 0])
         for j, name in enumerate(scores[0].names)
     }
-    return predictions, [result for result in results if isinstance(result, Fit)]

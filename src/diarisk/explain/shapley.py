@@ -7,6 +7,7 @@ import numpy as np
 from diarisk.data.sample import Array
 from diarisk.explain.exact import exact_method
 from diarisk.explain.sampled import MOST_ENUMERATED, enumerated, permuted
+from diarisk.scoring.parts.averaged import Averaged
 from diarisk.scoring.parts.base import Risk
 from diarisk.scoring.parts.combinations import WeightedSum
 from diarisk.scoring.parts.composite import Ensemble, Members, Recalibrated
@@ -33,7 +34,7 @@ def has_closed_form(model: Risk) -> bool:
 
 def unwrapped(model: Risk) -> Risk:
     """The part that does the work, without what only adjusts its output."""
-    return unwrapped(model.model) if isinstance(model, Recalibrated) else model
+    return unwrapped(model.model) if isinstance(model, Recalibrated | Averaged) else model
 
 
 def contributions(model: Risk, rows: Array, background: Array) -> Contributions:
@@ -42,6 +43,8 @@ def contributions(model: Risk, rows: Array, background: Array) -> Contributions:
         return replace(
             inner, values=model.slope * inner.values, base=model.slope * inner.base + model.intercept
         )
+    if isinstance(model, Averaged):
+        return _with_blanks(model, rows, background)
     base, blend = float(model.log_odds(background).mean()), _weighted_members(model)
     exact = blend is not None or rows.shape[1] <= MOST_ENUMERATED
     if not len(rows):
@@ -56,6 +59,17 @@ def contributions(model: Risk, rows: Array, background: Array) -> Contributions:
         if weight and (method := exact_method(learner)):
             values[:, kept_columns(members, rows.shape[1])] += weight * method(learner, ours, theirs)
     return Contributions(rows, values, base, exact)
+
+
+def _with_blanks(model: Averaged, rows: Array, background: Array) -> Contributions:
+    """The blank predictors also get what averaging changes, each in proportion to its sway squared."""
+    inner = contributions(model.model, rows, background)
+    if not (lacking := model.blanks(rows).any(axis=1)).any():
+        return inner
+    shares = model.blanks(rows[lacking]) * (model.sway**2 + 1e-12)
+    change = model.log_odds(rows[lacking]) - inner.base - inner.values[lacking].sum(axis=1)
+    inner.values[lacking] += change[:, None] * shares / shares.sum(axis=1, keepdims=True)
+    return inner
 
 
 def _weighted_members(model: Risk) -> tuple[Members, Array] | None:

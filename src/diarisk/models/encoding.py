@@ -11,6 +11,7 @@ from diarisk.scoring.parts.encoding import Encoding
 
 SCALES = ("standard", "range", "normal", "none")
 _FEWEST_ROWS = 3
+_PRIOR_ROWS = 20
 _SHARES = np.array([0.002, 0.01, 0.04, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 0.96, 0.99, 0.998])
 
 
@@ -19,6 +20,14 @@ def medians(values: Array) -> Array:
     return np.array(
         [np.median(seen) if len(seen := column[~np.isnan(column)]) else 0.0 for column in values.T]
     )
+
+
+def case_shares(sample: Sample, j: int) -> Array:
+    """The share of cases at each level, and last among the missing."""
+    slots = len(sample.features[j].levels) + 1
+    codes = np.nan_to_num(sample.values[:, j], nan=slots - 1).astype(int)
+    cases, rows = np.bincount(codes, sample.y, slots), np.bincount(codes, minlength=slots)
+    return np.asarray((cases + _PRIOR_ROWS * sample.y.mean()) / (rows + _PRIOR_ROWS))
 
 
 def encoding_of(sample: Sample, scale: str, flags: bool = True) -> Encoding:

@@ -9,6 +9,7 @@ from scipy.special import expit, logit
 from diarisk.data.sample import Array, Feature, Sample
 from diarisk.errors import DiariskError
 from diarisk.models.base import Model, Step
+from diarisk.models.blanks import averaging
 from diarisk.models.combiners import Blend, Combiner, platt
 from diarisk.models.crossfit import fitted, out_of_fold
 from diarisk.models.folds import stratified_folds
@@ -119,7 +120,7 @@ class Recipe(Composite):
             )
             combiner = seeded(self.combine, seed)
             combined = combiner.learn(members, sample, folds)
-            model = Ensemble(panel.members_, slopes, intercepts, combiner.part_)
+            model = averaging(Ensemble(panel.members_, slopes, intercepts, combiner.part_), sample)
         shift = prevalence_shift(self.prevalence, sample.y)
         self.part_ = recalibrated(model, intercept=shift)
         inner = np.column_stack([combined, members.values]) + shift

@@ -3,17 +3,21 @@
 The class paths, the attributes and the constants below are those of that release, and never change.
 """
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from diarisk.data.column import Column
 from diarisk.data.outcome import Outcome
-from diarisk.data.schema import Schema
+from diarisk.data.sample import Array
+from diarisk.data.schema import SELDOM_MISSING, Schema
 from diarisk.scoring import foreign
 from diarisk.scoring.card import Card
 from diarisk.scoring.foreign import Trust
 from diarisk.scoring.parts.additive import Curved, Linear
+from diarisk.scoring.parts.averaged import sway
+from diarisk.scoring.parts.base import Risk
 from diarisk.scoring.parts.classic import Classifier, GaussianClasses, HiddenLayer, NearestRows
 from diarisk.scoring.parts.combinations import MetaLearner, TwoStages, WeightedSum
 from diarisk.scoring.parts.composite import ByLevel, Ensemble, Members, recalibrated
@@ -28,6 +32,7 @@ from diarisk.scoring.skops_file import SkopsFile, StoredObject
 _LEAST_RISK = 1e-4
 _SPLINE_REACH = 3.0
 _TIE_MARGIN = 1e-7
+_HARMLESS_SWAY = 0.1  # in log-odds
 
 
 def migrated(content: bytes, card: Card, trust: Trust) -> Predictor:
@@ -36,7 +41,26 @@ def migrated(content: bytes, card: Card, trust: Trust) -> Predictor:
     model, old = _Migration(trust).part(stored["model"]), stored["schema"].attributes()
     columns = tuple(Column(**column.attributes()) for column in old["columns"])
     schema = Schema(**old | {"columns": columns, "outcome": Outcome(**old["outcome"].attributes())})
+    schema = replace(schema, unaveraged=_unaveraged(schema, model, stored["background"]))
     return Predictor(schema, model, stored["model"]["threshold_"], stored["background"], card)
+
+
+def _unaveraged(schema: Schema, model: Risk, background: Array) -> tuple[str, ...]:
+    """The seldom-missing predictors, but for those that hardly move a risk even if all of them are blank."""
+    optional = ~np.isin(schema.names, schema.required)
+    likely = np.column_stack([_likely(column) for column in schema.columns])
+    rows = np.resize(background, likely.shape)
+    sways = sway(model, rows, likely, instead=np.where(optional, np.nan, likely[0]))
+    sways *= optional & [one.missing_share < SELDOM_MISSING and not one.is_tick_box for one in schema.columns]
+    order = np.argsort(sways, kind="stable")
+    return tuple(schema.names[j] for j in sorted(order[np.cumsum(sways[order] ** 2) > _HARMLESS_SWAY**2]))
+
+
+def _likely(column: Column) -> Array:
+    """Its 39 quantiles, or as many codes in the proportions of its levels."""
+    return np.array(
+        column.quantiles or np.searchsorted(np.cumsum(column.shares), np.arange(1, 40) / 40), float
+    )
 
 
 class _Migration:

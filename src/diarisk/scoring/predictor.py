@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
+from diarisk.data.column import Column
 from diarisk.data.sample import Array
 from diarisk.data.schema import Conformed, Schema
 from diarisk.errors import DiariskError
@@ -111,9 +112,8 @@ class Predictor:
     def reasons(self, row: Array, values: Array) -> str:
         """The three predictors that moved a row's risk most, in words."""
         leading = [j for j in np.argsort(-np.abs(values))[:3] if abs(values[j]) > 0]
-        columns = self.schema.columns
         return "; ".join(
-            f"{columns[j].name} {columns[j].show(row[j])} {'raises' if values[j] > 0 else 'lowers'} the risk"
+            f"{_cause(self.schema.columns[j], row[j])} {'raises' if values[j] > 0 else 'lowers'} the risk"
             for j in leading
         )
 
@@ -123,3 +123,9 @@ class Predictor:
                 f"Give a pandas DataFrame with a row for each patient, not a {type(frame).__name__}."
             )
         return self.schema.conform(frame)
+
+
+def _cause(column: Column, value: float) -> str:
+    if np.isnan(value) and not column.is_tick_box:
+        return f"allowing for unknown {column.name}"
+    return f"{column.name} {column.show(value)}"

@@ -96,6 +96,10 @@ def method_in_words(settings: Settings, summary: Summary) -> str:
         sentences.append(f"Missing values were imputed by {recipe.impute.words}.")
     else:
         sentences.append("Each learner dealt with missing values by itself, from its training rows.")
+    sentences.append(
+        "In scoring, a blank in a predictor that training seldom lacked is averaged over its likely values, "
+        "from a Gaussian copula for each outcome."
+    )
     if recipe.select is not None:
         sentences.append(f"Predictors were ranked and selected by {recipe.select.words}.")
     if recipe.balance is not None:

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from diarisk import progress
 from diarisk.config.settings import Settings
 from diarisk.data.audit.sites import SITE_FINDING
@@ -58,6 +60,7 @@ class Analysis:
     background: Array
     labels: dict[str, Labels]
     evaluation: Evaluation
+    blank_costs: pd.DataFrame
     overview: Overview
     diagnostics: list[Diagnostic]
     pictures: dict[str, Picture]
@@ -76,8 +79,8 @@ def analyse(settings: Settings, audited: Audited, beaten: Sequence[Predictions] 
     points = point_scores(cohort.table, cohort.settings, settings.score)
     metas = {name: seeded(learner(settings, name), seed) for name in settings.model.compare_metas}
 
-    predictions, fit = validate_and_fit(build_model(settings), cohort, protocol)
-    recipe = build_recipe(settings)
+    validated = validate_and_fit(build_model(settings), cohort, protocol)
+    predictions, fit, recipe = validated.predictions, validated.fit, build_recipe(settings)
     if "logistic" not in recipe.learners or settings.model.by or recipe.steps:
         plain = Recipe(threshold=recipe.threshold, prevalence=settings.data.prevalence, random_state=seed)
         simple = validate(plain, cohort, protocol)["logistic"]
@@ -97,4 +100,6 @@ def analyse(settings: Settings, audited: Audited, beaten: Sequence[Predictions] 
         | performance_plots.drawings(evaluation, fit.threshold, cohort.leaky)
         | explanation_plots.drawings(explained, columns)
     )
-    return Analysis(protocol, fit, background, labels, evaluation, explained, diagnostics, pictures)
+    return Analysis(
+        protocol, fit, background, labels, evaluation, validated.blank_costs, explained, diagnostics, pictures
+    )

@@ -149,6 +149,7 @@ def _results(run: Run, audited: Audited, analysis: Analysis) -> dict[str, Any]:
                 for name, paired in evaluation.against.items()
             },
             "scores": {score.title: metrics_json(score.metrics) for score in evaluation.scores},
+            "blanks": analysis.blank_costs.to_dict("records"),
             "shap": {names[j]: float(abs(shapley.values[:, j]).mean()) for j in shapley.ranking},
             "shap_exact": shapley.exact,
             "diagnostics": [
@@ -173,6 +174,7 @@ def _report(settings: Settings, audited: Audited, analysis: Analysis, predictor:
             for name, labels in groups.items()
         ],
         accuracy=wilson(int((first.flagged == first.y).sum()), len(first)),
+        blanks=analysis.blank_costs.to_dict("records"),
         overview=analysis.overview,
         diagnostics=analysis.diagnostics,
         pictures=analysis.pictures,

@@ -4,14 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from diarisk.data.sample import Array, Sample
-from diarisk.data.schema import SELDOM_MISSING
+from diarisk.data.sample import Sample
 from diarisk.models.base import Model
-from diarisk.models.encoding import medians
+from diarisk.models.blanks import often_missing
+from diarisk.models.encoding import case_shares, medians
 from diarisk.scoring.parts.symmetric_trees import SymmetricTrees, TargetEncoding, exported
-
-_PRIOR_ROWS = 20
-_FEWEST_GAPS = 20
 
 
 @dataclass(eq=False, repr=False)
@@ -35,9 +32,8 @@ class CatBoost(Model):
         import catboost
 
         categories = tuple(j for j, feature in enumerate(sample.features) if len(feature.levels) > 2)
-        often = np.isnan(sample.values).sum(axis=0) >= max(_FEWEST_GAPS, SELDOM_MISSING * len(sample))
-        fill = np.where(often, np.nan, medians(sample.values)).astype(np.float32)
-        encoding = TargetEncoding(fill, categories, tuple(_shares(sample, j) for j in categories))
+        fill = np.where(often_missing(sample.values), np.nan, medians(sample.values)).astype(np.float32)
+        encoding = TargetEncoding(fill, categories, tuple(case_shares(sample, j) for j in categories))
         settings = self.get_params()
         settings["learning_rate"] = self.learning_rate or min(
             0.3, 0.04 * (max(len(sample), 1000) / 1000) ** 0.25
@@ -57,11 +53,3 @@ class CatBoost(Model):
         except catboost.CatBoostError as error:
             raise ValueError(str(error).split(": ", 1)[-1]) from error
         self.part_ = SymmetricTrees(encoding, exported(booster, "cbm"), self.depth)
-
-
-def _shares(sample: Sample, j: int) -> Array:
-    """The share of cases at each level, and last among the missing."""
-    slots = len(sample.features[j].levels) + 1
-    codes = np.nan_to_num(sample.values[:, j], nan=slots - 1).astype(int)
-    cases, rows = np.bincount(codes, sample.y, slots), np.bincount(codes, minlength=slots)
-    return np.asarray((cases + _PRIOR_ROWS * sample.y.mean()) / (rows + _PRIOR_ROWS))

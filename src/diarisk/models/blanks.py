@@ -1,0 +1,111 @@
+"""Learning the likely values of predictors, so that a blank one can be averaged over."""
+
+from functools import cache
+
+import numpy as np
+from scipy.special import ndtr, ndtri
+
+from diarisk.data.sample import Array, Sample
+from diarisk.data.schema import SELDOM_MISSING
+from diarisk.models.centres import FEWEST_PATIENTS
+from diarisk.models.encoding import case_shares, medians
+from diarisk.scoring.parts.averaged import Averaged, sway
+from diarisk.scoring.parts.base import Risk
+from diarisk.scoring.parts.copula import Copula, Margins
+
+_FEWEST_GAPS = 20
+_GRID = np.linspace(-3, 3, 61)
+_MOST_ROWS = 10_000  # of each outcome
+_WIDEST_CURVED = 64  # predictors; a wider table gets no powers
+_MOST_AXES = 3 * _WIDEST_CURVED
+_DRAWS = (2, 4, 8, 16)  # for each outcome
+_MOST_SWAY = (0.25, 0.5, 1.0)  # in log-odds, for each number of draws but the last
+_SWAYED_ROWS = 40
+
+
+def often_missing(values: Array) -> Array:
+    """The columns with gaps enough to learn what a gap means."""
+    return np.asarray(np.isnan(values).sum(axis=0) >= max(_FEWEST_GAPS, SELDOM_MISSING * len(values)))
+
+
+def averaged_columns(values: Array) -> Array:
+    """In a column of one value, such as a box that is ticked or left blank, a gap is the other answer."""
+    return np.asarray(~often_missing(values) & (np.fmax.reduce(values) > np.fmin.reduce(values)))
+
+
+def averaging(model: Risk, sample: Sample) -> Risk:
+    """The model, made to average over the predictors that the sample seldom lacks."""
+    if not (columns := averaged_columns(sample.values)).any():
+        return model
+    shuffled = sample.rows(np.random.default_rng(0).permutation(len(sample)))
+    rows = np.resize(shuffled.values[:_SWAYED_ROWS], (_SWAYED_ROWS, len(columns)))
+    likely = _quantiles(sample, sample.values, (np.arange(_SWAYED_ROWS) + 0.5) / _SWAYED_ROWS).T
+    return Averaged(
+        model,
+        columns,
+        *_copulas(shuffled),
+        sway=sway(model, rows, likely, instead=likely[_SWAYED_ROWS // 2]),
+        most_sway=np.array(_MOST_SWAY),
+        normals=tuple(_normals(draws)[:, : len(columns)] for draws in _DRAWS),
+    )
+
+
+def _copulas(sample: Sample) -> tuple[Copula, Copula]:
+    """For the others and for the cases. One with few rows borrows its correlations from the other."""
+    powers = 3 if len(sample.features) <= _WIDEST_CURVED else 1
+    groups = [sample.values[sample.y == label][:_MOST_ROWS] for label in (0, 1)]
+    margins = [
+        Margins(_GRID, _quantiles(sample, values, ndtr(_GRID)), sample.categorical) for values in groups
+    ]
+    moments = [
+        _moments(margin.scores(values, powers)) for margin, values in zip(margins, groups, strict=True)
+    ]
+    width, sizes = powers * len(sample.features), [len(values) for values in groups]
+    pooled = np.average([correlation for _, _, correlation in moments], axis=0, weights=sizes)
+    # An axis rests on five patients or more, so that the axes do not span the rows of a wide table.
+    kept = max(1, min(width, _MOST_AXES, sample.patients // FEWEST_PATIENTS))
+    copulas = []
+    for margin, (centre, spread, own), size in zip(margins, moments, sizes, strict=True):
+        correlation = np.average([own, pooled], axis=0, weights=[size, 2 * width])
+        variances, axes = np.linalg.eigh(correlation)
+        variances += (1 - variances) * width / (width + 2 * sum(sizes))  # towards no correlation
+        rest = float(variances[:-kept].mean()) if kept < width else 1.0
+        copulas.append(
+            Copula(margin, powers, centre, spread, axes[:, -kept:].copy(), variances[-kept:], rest)
+        )
+    return copulas[0], copulas[1]
+
+
+def _moments(scores: Array) -> tuple[Array, Array, Array]:
+    """The means, deviations and correlations of columns with gaps."""
+    known = ~np.isnan(scores)
+    counts = np.maximum(known.sum(axis=0), 1)
+    centre = np.nansum(scores, axis=0) / counts
+    centred = np.where(known, scores - centre, 0)
+    deviation = np.sqrt(np.einsum("ij,ij->j", centred, centred) / counts)
+    spread = np.where(deviation > 1e-6, deviation, 1)
+    centred /= spread * np.sqrt(counts)
+    correlation = centred.T @ centred
+    np.fill_diagonal(correlation, 1)
+    return centre, spread, correlation
+
+
+def _quantiles(sample: Sample, values: Array, shares: Array) -> Array:
+    """A row for each column of `values`. A category's levels go in the order of their share of cases."""
+    quantiles = np.empty((values.shape[1], len(shares)))
+    for j, column in enumerate(values.T):
+        if not len(seen := np.sort(column[~np.isnan(column)])):
+            seen = np.floor(medians(sample.values[:, [j]]))
+        elif len(sample.features[j].levels) > 2:
+            seen = seen[np.argsort(case_shares(sample, j)[seen.astype(int)], kind="stable")]
+        quantiles[j] = seen[(shares * len(seen)).astype(int)]
+    return quantiles
+
+
+@cache
+def _normals(draws: int) -> Array:
+    """Columns of the same evenly spread normal scores, in orders that leave neighbours unrelated."""
+    scores = ndtri((np.arange(draws) + 0.5) / draws)
+    noise = np.random.default_rng(0).normal(size=(-(-_WIDEST_CURVED // (draws - 1)), draws, draws - 1))
+    orthogonal = np.hstack(list(np.linalg.qr(noise - noise.mean(axis=1, keepdims=True)).Q))
+    return np.asarray((scores / scores.std())[orthogonal.argsort(axis=0).argsort(axis=0)])
