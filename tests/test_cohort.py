@@ -197,7 +197,7 @@ def pima():
         ({"Pregnancies": -1}, False, "Pregnancies is far outside"),
         ({"BMI": "high"}, False, "BMI is not a plain number"),
         ({"BMI": np.inf}, False, "BMI is not a plain number"),
-        ({"Glucose": 0}, True, "Glucose is missing"),
+        ({"Glucose": 0}, True, "Unknown: Glucose (given as 0)"),
         (dict.fromkeys(pd.read_csv(PIMA).columns), False, "Too few values"),
     ],
 )
@@ -206,7 +206,7 @@ def test_each_row_is_judged_by_itself(pima, change, usable, note):
     found = pima.conform(pd.DataFrame([row | change, row]))
     assert found.usable.tolist() == [usable, True]
     assert note in found.notes[0]
-    assert found.notes[1] == ""
+    assert found.notes[1] == "Unknown: Insulin (given as 0)."
 
 
 def test_a_declared_range_wins_both_ways():

@@ -9,17 +9,19 @@ from copy import copy
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import clinic, cohort_of
+from helpers import QUICK, clinic, cohort_of
 from scipy.special import expit
 from sklearn import ensemble, linear_model, naive_bayes, neighbors, neural_network, svm, tree
 from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning, NotFittedError
 from sklearn.metrics import log_loss, roc_auc_score
-from sklearn.model_selection import cross_val_score
+from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import diarisk
 from diarisk import DiariskError, RiskEnsemble
 from diarisk.config.compose import compose
+from diarisk.explain.shapley import unwrapped
 from diarisk.models import recipe
 from diarisk.models.balance import Smote
 from diarisk.models.base import Model
@@ -196,3 +198,82 @@ def test_boosting_learns_from_frequent_gaps():
     table.loc[(table.dm == 1) & (table.index % 2 == 0), "glucose"] = np.nan
     model = CatBoost().fit(table.drop(columns="dm"), table.dm)
     assert model.predict_proba(table.assign(glucose=np.nan))[:, 1].mean() > 0.8
+
+
+_GUESS = "which of the labels 1 and 2, or one and two, means disease would be a guess"
+DELIBERATE = dict.fromkeys(
+    (
+        "check_estimators_dtypes",
+        "check_classifier_data_not_an_array",
+        "check_classifiers_classes",
+        "check_fit2d_1feature",
+    ),
+    _GUESS,
+) | {
+    "check_classifiers_train": "predict flags at the chosen threshold, not at one half",
+    "check_parameters_default_constructible": "the defaults are estimators, made anew for each instance",
+}
+
+
+@parametrize_with_checks([RiskEnsemble()], expected_failed_checks=lambda _: DELIBERATE, xfail_strict=True)
+def test_scikit_learns_own_checks(estimator, check):
+    check(estimator)
+
+
+def test_a_learners_settings_are_reached_by_its_name():
+    model = RiskEnsemble().set_params(learners__catboost__depth=3, learners__kernel=Logistic(2.0), folds=2)
+    assert clone(model).get_params()["learners__catboost__depth"] == 3
+    assert RiskEnsemble().learners["catboost"].depth == 6
+    learners = unwrapped(model.fit(X, Y).part).members.learners
+    assert (learners["catboost"].depth, learners["kernel"].kind) == (3, "linear")
+    search = GridSearchCV(
+        PerGroup(), {"recipe__learners__logistic__penalty": [1.0, 1e4]}, cv=2, scoring="roc_auc"
+    )
+    assert len(set(search.fit(X, Y).cv_results_["mean_test_score"])) == 2
+    with pytest.raises(DiariskError, match="Did you mean 'catboost'"):
+        model.set_params(learners__catbost__depth=3)
+
+
+def test_columns_go_by_name_or_else_by_position():
+    model = Recipe().fit(X, Y)
+    assert model.feature_names_in_.tolist() == list(X.columns)
+    np.testing.assert_array_equal(model.predict_proba(X.to_numpy()), model.predict_proba(X))
+    assert not hasattr(model.fit(X.to_numpy(), Y), "feature_names_in_")
+
+
+def test_the_estimator_reads_a_table_as_a_study_does(no_figures):
+    rng = np.random.default_rng(0)
+    table = X.assign(
+        bmi=X.bmi.map(lambda bmi: f"{bmi:.1f}".replace(".", ","), na_action="ignore"),
+        told=rng.choice([1, 2], 300),
+        ward_code=rng.choice([3, 17, 40], 300),
+        stage=pd.Categorical(rng.choice([1, 2, 3], 300)),
+        job=["diver"] * 2 + rng.choice(["clerk", "nurse"], 298).tolist(),
+        seen=pd.date_range("2020-01-01", periods=300).strftime("%Y-%m-%d")[rng.permutation(300)],
+        same=1.0,
+    )
+    study = diarisk.train(table.assign(dm=Y), "dm", model="logistic", predictors=list(table), overrides=QUICK)
+    model = Recipe().fit(table, Y)
+    assert model.columns_ == study.model.schema.columns
+    assert [column.name for column in model.columns_ if column.levels][2:] == [
+        "told",
+        "ward_code",
+        "stage",
+        "job",
+    ]
+    rows = table.head(3).assign(bmi=["33,6", 33.6, "33.6"], age=[50, None, 60])
+    np.testing.assert_allclose(model.predict_proba(rows)[:, 1], study.model.predict(rows).risk, atol=1e-12)
+    assert model.threshold_ == study.threshold
+
+
+def test_a_row_without_values_is_not_called_negative():
+    model, rows = Recipe().fit(X, Y), X.head(3).reindex(range(4))
+    with pytest.raises(DiariskError, match=r"1 row with too few values .* position 3"):
+        model.predict(rows)
+    assert len(model.predict(rows.head(3))) == 3
+
+
+def test_a_fitted_estimator_keeps_nothing_of_its_rows():
+    outcomes = Y.to_numpy().tobytes()
+    assert outcomes in pickle.dumps(fitted(Recipe(), cohort_of(clinic()).sample))
+    assert outcomes not in pickle.dumps(Recipe().fit(X, Y))

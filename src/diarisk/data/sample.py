@@ -60,5 +60,9 @@ class Sample:
 
     @property
     def rarer_class(self) -> int:
-        """How many patients have the less common outcome."""
-        return min(len(np.unique(self.groups[self.y == label])) for label in (0, 1))
+        return rarer_class(self.y, self.groups)
+
+
+def rarer_class(y: Array, groups: Array) -> int:
+    """How many patients have the less common outcome."""
+    return min(len(np.unique(groups[y == label])) for label in (0, 1))

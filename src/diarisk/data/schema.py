@@ -62,7 +62,7 @@ class Schema:
             if (gaps := np.isnan(values[:, j])).any() and not self.columns[j].is_tick_box:
                 for rows, words in _unknown(self.columns[j], table[headings[j]], gaps):
                     unknown[rows] += f", {words}"
-        scant = self.has_too_few(values)
+        scant = has_too_few(values, self.fewest_values)
         notes[scant] = f"Too few values: the model needs at least {self.fewest_values} of its predictors. "
         noted = np.flatnonzero((notes != "") | (unknown != ""))
         notes[noted] = [
@@ -71,9 +71,6 @@ class Schema:
         ]
         values[np.isinf(values)] = np.nan
         return Conformed(values, usable & ~scant, notes)
-
-    def has_too_few(self, values: Array) -> Array:
-        return np.asarray((~np.isnan(values)).sum(axis=1) < self.fewest_values)
 
     def _remarks(self, column: Column, values: Array) -> Iterator[tuple[Array, bool, str]]:
         """The rows that each remark applies to, whether it refuses them, and its words."""
@@ -100,6 +97,10 @@ class Schema:
                 f"is far outside the range seen in training ({seen}): check the value and its unit",
             )
             yield unusual & ~far, False, f"is outside the range seen in training ({seen})"
+
+
+def has_too_few(values: Array, fewest: int) -> Array:
+    return np.asarray((~np.isnan(values)).sum(axis=1) < fewest)
 
 
 def _unknown(column: Column, cells: pd.Series, gaps: Array) -> Iterator[tuple[Array, str]]:

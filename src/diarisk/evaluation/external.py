@@ -10,18 +10,16 @@ import pandas as pd
 from diarisk.config.settings import DataSettings
 from diarisk.data.audit.audit import FEWEST_PER_CLASS
 from diarisk.data.cohort.cohort import content_hash
-from diarisk.data.cohort.conditions import rows_meeting
-from diarisk.data.cohort.described import Described
+from diarisk.data.cohort.enrolment import enrol
 from diarisk.data.cohort.flow import Exclusion, Flow
-from diarisk.data.cohort.identifiers import identify
 from diarisk.data.cohort.patients import Patients, find_patients
 from diarisk.data.cohort.repeats import cell_prints
-from diarisk.data.cohort.roles import describing, kinds_of, missing_codes
+from diarisk.data.cohort.roles import missing_codes
 from diarisk.data.column import Column
 from diarisk.data.findings import Finding
 from diarisk.data.names import find, heading
 from diarisk.data.outcome import Outcome
-from diarisk.data.sample import Array
+from diarisk.data.sample import Array, rarer_class
 from diarisk.data.schema import Conformed, Schema
 from diarisk.errors import counted, listing
 from diarisk.estimate import Estimate
@@ -61,8 +59,7 @@ class OtherCohort:
         )
 
     def enough(self, chosen: Array) -> bool:
-        groups, y = self.patients.groups, self.flow.y
-        return min(len(np.unique(groups[chosen & (y == label)])) for label in (0, 1)) >= FEWEST_PER_CLASS
+        return rarer_class(self.flow.y[chosen], self.patients.groups[chosen]) >= FEWEST_PER_CLASS
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,26 +102,20 @@ def other_cohort(
     outcome = _with_codes(schema.outcome, codes.get(heading(target), ()))
     columns = tuple(_with_codes(column, codes.get(heading(column.name), ())) for column in schema.columns)
     codes |= {heading(column.name): column.missing_codes for column in columns}
+    codes[heading(target)] = outcome.missing_codes
     by_name = {name: codes[heading(name)] for name in table.columns if codes.get(heading(name))}
-    met, eligible = rows_meeting(table, settings.where, by_name)
-    if (settings.positive, settings.negative) != (None, None) or heading(target) != heading(outcome.name):
-        outcome = Outcome.of(
-            table[target][eligible],
-            settings.positive,
-            outcome.meaning,
-            outcome.missing_codes,
-            settings.negative,
-        )
-    flow = Flow(table, outcome.read(table[target], eligible), met)
-    rows = replace(schema, columns=columns).conform(flow.table)
-
     present = {heading(name): name for name in table.columns}
     named = find(settings.id, table.columns, "--id") if settings.id else present.get(heading(schema.id or ""))
-    kinds = kinds_of(flow.table, {target, named or target})
-    described = Described.of(flow.table[describing(kinds) or [target]])
-    identity = identify(flow.table, kinds, described, flow.y, named)
+    as_trained = (settings.positive, settings.negative, heading(target)) == (
+        None,
+        None,
+        heading(outcome.name),
+    )
+    enrolled = enrol(table, settings, target, named, by_name, outcome if as_trained else None)
+    flow, identity = enrolled.flow, enrolled.identity
+    rows = replace(schema, columns=columns).conform(flow.table)
     predictors = [present[heading(name)] for name in schema.names]
-    patients = find_patients(described, identity, predictors, flow.y, "once")
+    patients = find_patients(enrolled.described, identity, predictors, flow.y, "once")
     shared = overlap(schema, rows.values, identity.ids, patients.groups, evidence)
     return OtherCohort(settings, schema, flow, patients, rows, risks(rows), shared)
 

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from diarisk.data.sample import Array
+from diarisk.data.sample import Array, rarer_class
 from diarisk.scoring.flag import is_flagged
 
 
@@ -62,7 +62,7 @@ class Predictions:
 
     @property
     def rarer_class(self) -> int:
-        return min(len(np.unique(self.group[self.y == label])) for label in (0, 1))
+        return rarer_class(self.y, self.group)
 
     def confusion(self) -> dict[str, float]:
         """Counts of rows, averaged over repeats."""

@@ -5,6 +5,7 @@ from functools import cache
 import numpy as np
 from scipy.special import ndtr, ndtri
 
+from diarisk.data.cohort.predictors import has_two_values
 from diarisk.data.sample import Array, Sample
 from diarisk.data.schema import SELDOM_MISSING
 from diarisk.models.centres import FEWEST_PATIENTS
@@ -30,7 +31,7 @@ def often_missing(values: Array) -> Array:
 
 def averaged_columns(values: Array) -> Array:
     """In a column of one value, such as a box that is ticked or left blank, a gap is the other answer."""
-    return np.asarray(~often_missing(values) & (np.fmax.reduce(values) > np.fmin.reduce(values)))
+    return np.asarray(~often_missing(values) & has_two_values(values))
 
 
 def averaging(model: Risk, sample: Sample) -> Risk:

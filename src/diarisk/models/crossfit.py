@@ -12,7 +12,8 @@ from sklearn.base import clone
 
 from diarisk.data.sample import Array, Sample
 from diarisk.errors import DiariskError
-from diarisk.models.base import Estimator, Model
+from diarisk.models.base import Model
+from diarisk.models.estimator import Estimator
 from diarisk.models.folds import Fold
 from diarisk.parallel import in_parallel, is_reusing
 

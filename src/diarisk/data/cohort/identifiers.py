@@ -59,12 +59,12 @@ def identify(
     }
     columns = list(_columns(described))
     # The columns that could be ids, each as a number for every row.
-    codings = {name: _codes(ids) for name, ids in spelt.items()} | dict(_codings(columns, kinds))
+    codings = {name: id_codes(ids) for name, ids in spelt.items()} | dict(_codings(columns, kinds))
     recurring = {name: codes for name, codes in codings.items() if _recurs(codes)}
     alike = [name for name, codes in recurring.items() if are_alike(codes, name, described, y)]
     column = declared or _likeliest_id(codings, alike, kinds)
     ids = None if column is None else spelt[column] if column in spelt else patient_ids(table[column])
-    patients = np.full(len(y), -1) if ids is None else _codes(ids)
+    patients = np.full(len(y), -1) if ids is None else id_codes(ids)
     visits = ids is not None and has_repeats(ids)
     synonyms = [name for name, codes in recurring.items() if _one_to_one(codes, patients)]
     # Such as a patient's number, where the id is that of an admission.
@@ -122,7 +122,7 @@ def _without_id(column: str, rows: int, continued: bool) -> Finding:
     return Finding("rows-without-id", (column,), message, "Fill in the ids, so that no visit can leak.")
 
 
-def _codes(ids: Array) -> Array:
+def id_codes(ids: Array) -> Array:
     """Number the ids in their order, with -1 for none."""
     return pd.factorize(pd.Series(ids, dtype=str).mask(ids == ""), sort=True)[0]
 

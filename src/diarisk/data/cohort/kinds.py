@@ -29,6 +29,7 @@ _DATE = re.compile(
 )
 _QUANTITY = re.compile(r"[<>≤≥]?=? ?-?[\d.,]+( ?[^\d\s-]\S{0,9})?")
 _TWO_CODES = ({0, 1}, {1, 2})
+_MOST_DECLARED_LEVELS = 20  # a pandas category with more may be an id or a measurement, so it is judged
 _MEASURED = {
     *("age", "alter", "edad", "idade", "bmi", "weight", "birthweight", "height", "glucose", "income"),
     *("score", "steps", "minutes", "imd", "deprivation"),
@@ -69,6 +70,8 @@ def kind_of(name: str, cells: pd.Series) -> Kind:
     present = ~np.isnan(values)
     distinct = cells.dropna().unique() if cells.dtype == object else ()
     if 0 < len(distinct) <= 2 * sum(isinstance(cell, Labelled) for cell in distinct):
+        return Kind.CATEGORY
+    if isinstance(cells.dtype, pd.CategoricalDtype) and cells.nunique() <= _MOST_DECLARED_LEVELS:
         return Kind.CATEGORY
     if np.isinf(values).any() and np.isin(each(cells[present], answer, ""), ["0", "1"]).all():
         return Kind.CATEGORY  # yes and no, some of them written as 1 and 0
