@@ -16,11 +16,6 @@ __all__ = ["DiariskError", "RiskEnsemble", "load", "train"]
 # Nothing leaves the machine. MLflow reads these as it is imported.
 os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
 os.environ.setdefault("MLFLOW_MODEL_CATALOG_URI", "")
-# Nor should it copy a nearby project's files into a model, draw its own bars, or wait minutes for a server.
-os.environ.setdefault("MLFLOW_UV_AUTO_DETECT", "false")
-os.environ.setdefault("MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR", "false")
-os.environ.setdefault("MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT", "true")
-os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "3")
 
 _HOMES = {"RiskEnsemble": "models.recipe", "load": "tracking.loading", "train": "workflows.api"}
 

@@ -16,9 +16,11 @@ def run(arguments: Sequence[str]) -> int:
     """Exit codes: 0 done; 1 refused by the gate, or partly failed; 2 the user's mistake; 130 interrupted."""
     given = parse(arguments)
     from diarisk.cli import verbs
+    from diarisk.tracking.environment import our_mlflow_settings
 
     try:
-        return int(getattr(verbs, given.verb)(given) or 0)
+        with our_mlflow_settings():
+            return int(getattr(verbs, given.verb)(given) or 0)
     except BrokenPipeError:  # such as `diarisk predict ... | head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0

@@ -1,5 +1,7 @@
 """Search spaces, and tuning inside a recipe's own fit."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -45,7 +47,7 @@ class Tuner:
     trials: int = 20
 
     def tuned(self, panel: Panel, sample: Sample, folds: list[Fold], seed: int) -> Panel:
-        with reusing():
+        with reusing(), _quiet_optuna():
             return Panel(
                 panel.steps, {name: self._best(name, panel, sample, folds, seed) for name in panel.learners}
             )
@@ -61,7 +63,6 @@ class Tuner:
         best = panel.learners[name]
         if not (space := {key: distribution(key, entry) for key, entry in self.spaces.get(name, {}).items()}):
             return best
-        optuna.logging.set_verbosity(optuna.logging.WARNING)
         study = optuna.create_study(sampler=optuna.samplers.TPESampler(seed=seed))
         least = loss(best)
         for _ in range(self.trials):
@@ -71,6 +72,18 @@ class Tuner:
             if value < least:
                 best, least = learner, value
         return best
+
+
+@contextmanager
+def _quiet_optuna() -> Iterator[None]:
+    import optuna
+
+    verbosity = optuna.logging.get_verbosity()
+    optuna.logging.set_verbosity(max(verbosity, optuna.logging.WARNING))
+    try:
+        yield
+    finally:
+        optuna.logging.set_verbosity(verbosity)
 
 
 def _calibrated_loss(scores: Array, y: Array) -> float:

@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 from diarisk.scoring.predictor import Predictor
+from diarisk.tracking.environment import our_mlflow_settings
 from diarisk.tracking.model_format import is_folder, load_model
 
 
@@ -12,7 +13,8 @@ def load(model: str | os.PathLike[str]) -> Predictor:
     if not is_folder(model := os.fspath(model)):
         from diarisk.tracking.registry import find_version
 
-        return find_version(model).load()
+        with our_mlflow_settings():
+            return find_version(model).load()
     predictor = load_model(Path(model))
     predictor.label = predictor.card.name
     return predictor

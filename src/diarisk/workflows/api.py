@@ -13,6 +13,7 @@ from diarisk.config.compose import compose
 from diarisk.config.overrides import from_command_line, quoted
 from diarisk.config.settings import DataSettings
 from diarisk.errors import DiariskError, unknown
+from diarisk.tracking.environment import our_mlflow_settings
 
 if TYPE_CHECKING:
     from diarisk.workflows.study import Study
@@ -66,7 +67,8 @@ def train(
         out=os.fspath(out) if out else settings.out,
         replace=replace or settings.replace,
     )
-    return run(settings, frame)
+    with our_mlflow_settings():
+        return run(settings, frame)
 
 
 def _changed(base: DataSettings, changes: dict[str, Any]) -> DataSettings:
