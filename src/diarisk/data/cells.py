@@ -110,13 +110,15 @@ def number(cell: object) -> float:
 
 def each(cells: pd.Series, meaning: Callable[[Any], object], missing: object) -> Array:
     """Apply `meaning` to a column, once for each distinct value."""
+    dtype = object if isinstance(missing, str) else None
+    if len(cells) == 1 and isinstance(cells.dtype, pd.StringDtype):  # quicker than factorizing
+        return np.array([meaning(text) if isinstance(text := cells.array[0], str) else missing], dtype=dtype)
     try:
         codes, distinct = cells.array.factorize()
     except (TypeError, NotImplementedError) as error:
         raise DiariskError(
             f"{cells.name} holds lists or other nested values. Leave it out of the table."
         ) from error
-    dtype = object if isinstance(missing, str) else None
     return np.asarray(np.array([*map(meaning, distinct.tolist()), missing], dtype=dtype)[codes])
 
 

@@ -50,21 +50,23 @@ class Schema:
 
     def conform(self, table: pd.DataFrame) -> Conformed:
         """Read the predictors from a table, whatever their order and letter case, and judge each row."""
-        values = read_columns(self.columns, table)
-        headings = _headings(self.columns, table) if np.isnan(values).any() else []
-        usable = np.ones(len(table), dtype=bool)
-        notes, unknown = np.full((2, len(table)), "", dtype=object)
+        cells = _cells(self.columns, table)
+        values = _read(self.columns, cells)
+        usable, notes = np.ones(len(table), dtype=bool), np.full(len(table), "", dtype=object)
         low, high = np.array([column.seen or (0, len(column.levels)) for column in self.columns]).T
-        for j in np.flatnonzero(~((values >= low) & (values <= high)).all(axis=0)):
-            for rows, refused, note in self._remarks(self.columns[j], values[:, j]):
-                notes[rows] += f"{self.columns[j].name} {note}. "
+        if (ordinary := (values >= low) & (values <= high)).all():
+            return Conformed(values, usable, notes)
+        unknown = notes.copy()
+        for j in np.flatnonzero(~ordinary.all(axis=0)):
+            column = self.columns[j]
+            for rows, refused, note in self._remarks(column, values[:, j]):
+                notes[rows] += f"{column.name} {note}. "
                 usable[rows] &= not refused
-            if (gaps := np.isnan(values[:, j])).any() and not self.columns[j].is_tick_box:
-                for rows, words in _unknown(self.columns[j], table[headings[j]], gaps):
-                    unknown[rows] += f", {words}"
+            for rows, words in _unknown(column, cells[j], np.isnan(values[:, j])):
+                unknown[rows] += f", {words}"
         scant = has_too_few(values, self.fewest_values)
         notes[scant] = f"Too few values: the model needs at least {self.fewest_values} of its predictors. "
-        noted = np.flatnonzero((notes != "") | (unknown != ""))
+        noted = ~ordinary.all(axis=1)
         notes[noted] = [
             f"{note}Unknown:{names[1:]}." if names else note[:-1]
             for note, names in zip(notes[noted], unknown[noted], strict=True)
@@ -105,6 +107,8 @@ def has_too_few(values: Array, fewest: int) -> Array:
 
 def _unknown(column: Column, cells: pd.Series, gaps: Array) -> Iterator[tuple[Array, str]]:
     """The rows that lack the predictor, with its name and any code that was read as unknown."""
+    if column.is_tick_box or not gaps.any():
+        return
     for code in column.missing_codes:
         coded = gaps & has_code(cells, [code])
         gaps = gaps & ~coded
@@ -114,14 +118,18 @@ def _unknown(column: Column, cells: pd.Series, gaps: Array) -> Iterator[tuple[Ar
 
 def read_columns(columns: Sequence[Column], table: pd.DataFrame) -> Array:
     """One float for each predictor of each row, as `Column.read` gives it."""
-    values = np.empty((len(table), len(columns)), order="F")
-    for j, name in enumerate(_headings(columns, table)):
-        values[:, j] = columns[j].read(table[name])
+    return _read(columns, _cells(columns, table))
+
+
+def _read(columns: Sequence[Column], cells: list[pd.Series]) -> Array:
+    values = np.empty((len(cells[0]), len(columns)), order="F")
+    for j, column in enumerate(columns):
+        values[:, j] = column.read(cells[j])
     return values
 
 
-def _headings(columns: Sequence[Column], table: pd.DataFrame) -> list[str]:
-    """What the table calls each predictor."""
+def _cells(columns: Sequence[Column], table: pd.DataFrame) -> list[pd.Series]:
+    """The table's column for each predictor."""
     received: dict[str, list[str]] = {}
     for name in table.columns.tolist():
         received.setdefault(heading(name), []).append(name)
@@ -131,10 +139,10 @@ def _headings(columns: Sequence[Column], table: pd.DataFrame) -> list[str]:
             f"  Expected: {listing((column.name for column in columns), 30)}\n"
             f"  Received: {listing(table.columns, 30)}"
         )
-    headings = []
+    cells = []
     for column in columns:
         name, *others = received[heading(column.name)]
         if others:
             raise DiariskError(f"The input has more than one column called {column.name}. Keep one.")
-        headings.append(name)
-    return headings
+        cells.append(table[name])
+    return cells

@@ -9,7 +9,7 @@ from diarisk.models.base import Model
 from diarisk.models.centres import cells
 from diarisk.models.learners.additive import Logistic
 from diarisk.models.ridge import ridge_logistic
-from diarisk.scoring.parts.kernel import Landmarks, rbf, rbf_sum
+from diarisk.scoring.parts.kernel import Landmarks, rbf_sum
 
 
 @dataclass(eq=False, repr=False)
@@ -39,7 +39,7 @@ class Kernel(Model):
         points = matrix[:, outputs] * stretch
         sets = cells(points, sample.groups, self.landmarks, self.random_state)
         landmarks = np.array([points[rows].mean(axis=0) for rows in sets])
-        size, axes = np.linalg.eigh(rbf(landmarks, landmarks))
+        size, axes = np.linalg.eigh(rbf_sum(landmarks, landmarks, np.eye(len(landmarks))))
         whiten = (axes / np.sqrt(np.maximum(size, 1e-12)))[:, size > 1e-5]
         design = rbf_sum(points, landmarks, whiten)
         prior = np.full(design.shape[1], 0.2), np.zeros(design.shape[1], dtype=int)

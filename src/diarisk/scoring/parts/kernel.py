@@ -8,7 +8,7 @@ from diarisk.data.sample import Array
 from diarisk.scoring.parts.base import Risk
 from diarisk.scoring.parts.encoding import Encoding
 
-_BLOCK = 512
+_BLOCK = 512  # rows; their nearness to the landmarks stays in the processor's cache
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,15 +33,17 @@ class SupportVectors(Landmarks, kind="support_vectors"):
     """The landmarks are training rows, of which there may be thousands, and the sum is a margin."""
 
 
-def rbf(points: Array, landmarks: Array) -> Array:
-    """exp(−squared distance) between each point and each landmark."""
-    near = points @ (2 * landmarks.T)
-    near -= np.einsum("ij,ij->i", points, points)[:, None]
-    near -= np.einsum("ij,ij->i", landmarks, landmarks)
-    return np.asarray(np.exp(near, out=near))
-
-
 def rbf_sum(points: Array, landmarks: Array, weights: Array) -> Array:
-    """`rbf(points, landmarks) @ weights`, in blocks that stay in the processor's cache."""
-    blocks = range(0, len(points) or 1, _BLOCK)
-    return np.concatenate([rbf(points[start : start + _BLOCK], landmarks) @ weights for start in blocks])
+    """The product of `weights` with exp(−squared distance) from each point to each landmark."""
+    # −|p − l|² = 2 p·l − |p|² − |l|², which is one matrix product if each side carries its squared length.
+    left = np.vstack([points.T, _squared_lengths(points), np.ones(len(points))]).T
+    right = np.vstack([2 * landmarks.T, -np.ones(len(landmarks)), -_squared_lengths(landmarks)])
+    sums = np.empty((len(points), *weights.shape[1:]))
+    for start in range(0, len(points), _BLOCK):
+        near = left[start : start + _BLOCK] @ right
+        sums[start : start + _BLOCK] = np.exp(near, out=near) @ weights
+    return sums
+
+
+def _squared_lengths(points: Array) -> Array:
+    return np.asarray(np.einsum("ij,ij->i", points, points))
