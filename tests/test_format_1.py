@@ -1,5 +1,7 @@
 """What the first release stored. Never make these fixtures again: they stand for users' own files."""
 
+import lzma
+import pickle
 import shutil
 import subprocess
 from dataclasses import replace
@@ -29,6 +31,16 @@ def test_models_give_their_risks(name):
     model, expected = diarisk.load(STORED / name), pd.read_csv(STORED / EXPECTED[name])
     np.testing.assert_allclose(model.predict(expected).risk, expected[name], rtol=0, atol=1e-9)
     assert np.isfinite(model.explain(expected.head(2)).values).all()
+
+
+def test_a_pickled_estimator_gives_its_risks_and_refuses_a_blank_that_it_would_misread():
+    old = pickle.loads(lzma.decompress((STORED / "estimator.pickle.xz").read_bytes()))
+    expected = pd.read_csv(STORED / "estimator_expected.csv")
+    for model in (old, pickle.loads(pickle.dumps(old))):
+        np.testing.assert_allclose(model.predict_proba(expected)[:, 1], expected.risk, rtol=0, atol=1e-9)
+        assert model.predict(expected).tolist() == expected.call.tolist()
+    with pytest.raises(diarisk.DiariskError, match=r"blank in glucose.* fit it again"):
+        old.predict(expected.assign(glucose=None))
 
 
 def test_runs_recognise_their_rows():

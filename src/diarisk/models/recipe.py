@@ -8,6 +8,7 @@ from scipy.special import expit, logit
 
 from diarisk.data.sample import Array, Feature, Sample
 from diarisk.errors import DiariskError
+from diarisk.models import old_pickles
 from diarisk.models.base import Model, Step
 from diarisk.models.blanks import averaging
 from diarisk.models.combiners import Blend, Combiner, platt
@@ -37,6 +38,10 @@ class Composite(Model):
         super().fit(X, y, groups)
         self.forget_rows()
         return self
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        old_pickles.upgrade(self)
 
     def forget_rows(self) -> None:
         """Drop the training rows' out-of-fold risks and outcomes, as `fit` does when it ends."""

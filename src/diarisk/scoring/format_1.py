@@ -4,7 +4,7 @@ The class paths, the attributes and the constants below are those of that releas
 """
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -27,7 +27,7 @@ from diarisk.scoring.parts.steps import ColumnForest, ConstantFill, ForestFill, 
 from diarisk.scoring.parts.symmetric_trees import SymmetricTrees, TargetEncoding
 from diarisk.scoring.parts.trees import BoostedTrees, Forest, VotingTrees
 from diarisk.scoring.predictor import Predictor
-from diarisk.scoring.skops_file import SkopsFile, StoredObject
+from diarisk.scoring.skops_file import SkopsFile
 
 _LEAST_RISK = 1e-4
 _SPLINE_REACH = 3.0
@@ -35,10 +35,23 @@ _TIE_MARGIN = 1e-7
 _HARMLESS_SWAY = 0.1  # in log-odds
 
 
+class OldObject(Protocol):
+    """An instance of a class of that release. `old["coef_"]` is what its `coef_` was."""
+
+    class_path: str
+
+    def __getitem__(self, name: str) -> Any: ...
+
+    def attributes(self) -> dict[str, Any]: ...
+
+    def restored(self) -> Any:
+        """The object itself, for a class that is not ours."""
+
+
 def migrated(content: bytes, card: Card, trust: Trust) -> Predictor:
-    file = SkopsFile(content)
+    file = SkopsFile(content, trust)
     stored = file.value(file.root)
-    model, old = _Migration(trust).part(stored["model"]), stored["schema"].attributes()
+    model, old = part_of(stored["model"]), stored["schema"].attributes()
     columns = tuple(Column(**column.attributes()) for column in old["columns"])
     schema = Schema(**old | {"columns": columns, "outcome": Outcome(**old["outcome"].attributes())})
     schema = replace(schema, unaveraged=_unaveraged(schema, model, stored["background"]))
@@ -63,94 +76,87 @@ def _likely(column: Column) -> Array:
     )
 
 
-class _Migration:
-    def __init__(self, trust: Trust) -> None:
-        self.trust = trust
+def part_of(old: OldObject) -> Any:
+    """What scores as `old` did: a part, a user's own object, or None for a step that only trained."""
+    path = old.class_path
+    if not path.startswith("diarisk."):
+        own = old.restored()
+        # A user's subclass of one of our learners, which left the arithmetic to it.
+        if not getattr(own, "log_odds", own).__module__.startswith("diarisk."):
+            return own
+        path = next(name for name in map(foreign.class_path, type(own).mro()) if name.startswith("diarisk."))
+    name = path.rpartition(".")[2]
+    return _learner(name, old) if ".learners." in path else _other(name, old)
 
-    def part(self, old: StoredObject) -> Any:
-        """What scores as `old` did: a part, a user's own object, or None for a step that only trained."""
-        path = old.class_path
-        if not path.startswith("diarisk."):
-            own = foreign.loads(old.alone(), self.trust)
-            # A user's subclass of one of our learners, which left the arithmetic to it.
-            if not getattr(own, "log_odds", own).__module__.startswith("diarisk."):
-                return own
-            path = next(
-                name for name in map(foreign.class_path, type(own).mro()) if name.startswith("diarisk.")
+
+def _learner(name: str, old: OldObject) -> Any:
+    if name == "CatBoost":
+        shares = old["shares_"]
+        by_share = TargetEncoding(old["fill_"], tuple(map(int, shares)), tuple(shares.values()))
+        return SymmetricTrees(by_share, old["blob_"], old["depth"])
+    encoding = Encoding(**old["encoding_"].attributes())
+    match name:
+        case "Logistic":
+            return Linear(encoding, old["coef_"], old["intercept_"])
+        case "Spline":
+            line = old["coef_"], old["intercept_"]
+            return Curved(encoding, *line, old["curved_"], old["curves_"], _SPLINE_REACH)
+        case "Kernel":
+            points = old["outputs_"], old["stretch_"], old["landmarks_"]
+            return Landmarks(encoding, *points, old["weights_"], old["intercept_"])
+        case "Svm":
+            width = len(encoding.source)
+            points = np.arange(width), np.full(width, old["stretch_"]), old["vectors_"]
+            return SupportVectors(encoding, *points, old["weights_"], old["intercept_"])
+        case "NaiveBayes":
+            return GaussianClasses(encoding, old["means_"], old["variances_"], old["priors_"], _LEAST_RISK)
+        case "Neighbours":
+            return NearestRows(
+                encoding, old["rows_"], old["y_"], old["n_neighbors"], _TIE_MARGIN, _LEAST_RISK
             )
-        name = path.rpartition(".")[2]
-        return self._learner(name, old) if ".learners." in path else self._other(name, old)
-
-    def _learner(self, name: str, old: StoredObject) -> Any:
-        if name == "CatBoost":
-            shares = old["shares_"]
-            by_share = TargetEncoding(old["fill_"], tuple(map(int, shares)), tuple(shares.values()))
-            return SymmetricTrees(by_share, old["blob_"], old["depth"])
-        encoding = Encoding(**old["encoding_"].attributes())
-        match name:
-            case "Logistic":
-                return Linear(encoding, old["coef_"], old["intercept_"])
-            case "Spline":
-                line = old["coef_"], old["intercept_"]
-                return Curved(encoding, *line, old["curved_"], old["curves_"], _SPLINE_REACH)
-            case "Kernel":
-                points = old["outputs_"], old["stretch_"], old["landmarks_"]
-                return Landmarks(encoding, *points, old["weights_"], old["intercept_"])
-            case "Svm":
-                width = len(encoding.source)
-                points = np.arange(width), np.full(width, old["stretch_"]), old["vectors_"]
-                return SupportVectors(encoding, *points, old["weights_"], old["intercept_"])
-            case "NaiveBayes":
-                return GaussianClasses(
-                    encoding, old["means_"], old["variances_"], old["priors_"], _LEAST_RISK
-                )
-            case "Neighbours":
-                return NearestRows(
-                    encoding, old["rows_"], old["y_"], old["n_neighbors"], _TIE_MARGIN, _LEAST_RISK
-                )
-            case "NeuralNetwork":
-                return HiddenLayer(encoding, old["weights_"], old["biases_"])
-            case "Scikit":
-                return Classifier(encoding, foreign.loads(old["estimator_"].alone(), self.trust), _LEAST_RISK)
-            case "DecisionTree" | "RandomForest":
-                return VotingTrees(encoding, _forest(old["forest_"]), _LEAST_RISK)
-            case "GradientBoosting":
-                return BoostedTrees(
-                    encoding, _forest(old["forest_"]), old["learning_rate"], old["intercept_"]
-                )
-        raise ValueError(f"format 1 had no learner {name}")
-
-    def _other(self, name: str, old: StoredObject) -> Any:
-        match name:
-            case "Recipe" | "RiskEnsemble":
-                steps = tuple(filter(None, map(self.part, old["panel_"]["steps_"])))
-                members = Members(steps, self._named(old["panel_"]["learners_"]))
-                ensemble = Ensemble(members, old["slopes_"], old["intercepts_"], self.part(old["combine_"]))
-                return recalibrated(ensemble, intercept=old["shift_"])
-            case "PerGroup":
-                by_level = ByLevel(old["column"], old["at_"], self._named(old["recipes_"]))
-                return recalibrated(by_level, intercept=old["shift_"])
-            case "Blend":
-                return WeightedSum(old["weights_"], old["intercept_"])
-            case "Stack":
-                meta = recalibrated(self.part(old["meta_"]), old["slope_"], old["intercept_"])
-                return MetaLearner(meta, old["used_"], old["passthrough"])
-            case "Cascade":
-                return TwoStages(old["cutoff"])
-            case "Fill":
-                return ConstantFill(old["fill_"])
-            case "MissForest":
-                forests = (ColumnForest(j, _forest(trees), classes) for j, trees, classes in old["forests_"])
-                return ForestFill(self.part(old["start_"]), tuple(forests))
-            case "ChiSquare" | "GeneticSelector":
-                return Selection(old["kept_"])
-            case "Smote":
-                return None
-        raise ValueError(f"format 1 had no class {name}")
-
-    def _named(self, olds: dict[str, StoredObject]) -> dict[str, Any]:
-        return {name: self.part(old) for name, old in olds.items()}
+        case "NeuralNetwork":
+            return HiddenLayer(encoding, old["weights_"], old["biases_"])
+        case "Scikit":
+            return Classifier(encoding, old["estimator_"].restored(), _LEAST_RISK)
+        case "DecisionTree" | "RandomForest":
+            return VotingTrees(encoding, _forest(old["forest_"]), _LEAST_RISK)
+        case "GradientBoosting":
+            return BoostedTrees(encoding, _forest(old["forest_"]), old["learning_rate"], old["intercept_"])
+    raise ValueError(f"format 1 had no learner {name}")
 
 
-def _forest(old: StoredObject) -> Forest:
+def _other(name: str, old: OldObject) -> Any:
+    match name:
+        case "Recipe" | "RiskEnsemble":
+            steps = tuple(filter(None, map(part_of, old["panel_"]["steps_"])))
+            members = Members(steps, _named(old["panel_"]["learners_"]))
+            ensemble = Ensemble(members, old["slopes_"], old["intercepts_"], part_of(old["combine_"]))
+            return recalibrated(ensemble, intercept=old["shift_"])
+        case "PerGroup":
+            by_level = ByLevel(old["column"], old["at_"], _named(old["recipes_"]))
+            return recalibrated(by_level, intercept=old["shift_"])
+        case "Blend":
+            return WeightedSum(old["weights_"], old["intercept_"])
+        case "Stack":
+            meta = recalibrated(part_of(old["meta_"]), old["slope_"], old["intercept_"])
+            return MetaLearner(meta, old["used_"], old["passthrough"])
+        case "Cascade":
+            return TwoStages(old["cutoff"])
+        case "Fill":
+            return ConstantFill(old["fill_"])
+        case "MissForest":
+            forests = (ColumnForest(j, _forest(trees), classes) for j, trees, classes in old["forests_"])
+            return ForestFill(part_of(old["start_"]), tuple(forests))
+        case "ChiSquare" | "GeneticSelector":
+            return Selection(old["kept_"])
+        case "Smote":
+            return None
+    raise ValueError(f"format 1 had no class {name}")
+
+
+def _named(olds: dict[str, OldObject]) -> dict[str, Any]:
+    return {name: part_of(old) for name, old in olds.items()}
+
+
+def _forest(old: OldObject) -> Forest:
     return Forest(**old.attributes())

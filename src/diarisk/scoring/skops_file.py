@@ -7,12 +7,15 @@ from typing import Any
 
 import numpy as np
 
+from diarisk.scoring import foreign
+from diarisk.scoring.foreign import Trust
+
 State = dict[str, Any]
 
 
 class SkopsFile:
-    def __init__(self, content: bytes) -> None:
-        self.archive = zipfile.ZipFile(io.BytesIO(content))
+    def __init__(self, content: bytes, trust: Trust) -> None:
+        self.archive, self.trust = zipfile.ZipFile(io.BytesIO(content)), trust
         self.root: State = json.loads(self.archive.read("schema.json"))
 
     def value(self, state: State) -> Any:
@@ -32,8 +35,6 @@ class SkopsFile:
 
 
 class StoredObject:
-    """`stored["coef_"]` is what the object's `coef_` was."""
-
     def __init__(self, file: SkopsFile, state: State) -> None:
         self.file, self.state = file, state
         self.class_path = f"{state['__module__']}.{state['__class__']}"
@@ -44,12 +45,12 @@ class StoredObject:
     def attributes(self) -> dict[str, Any]:
         return dict(self.file.value(self.state["content"]))
 
-    def alone(self) -> bytes:
-        """A skops file that holds only this object."""
+    def restored(self) -> Any:
+        """The object itself, which skops loads from a file that holds nothing else."""
         schema = json.dumps({key: self.file.root[key] for key in ("protocol", "_skops_version")} | self.state)
         with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
             archive.writestr("schema.json", schema)
             for name in self.file.archive.namelist():
                 if f'"{name}"' in schema:
                     archive.writestr(name, self.file.archive.read(name))
-        return content.getvalue()
+        return foreign.loads(content.getvalue(), self.file.trust)
