@@ -10,12 +10,14 @@ import pytest
 from helpers import clinic, cohort_of
 from scipy.special import expit, logit
 from sklearn.feature_selection import chi2
+from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_curve
 from sklearn.model_selection import cross_val_score
 from sklearn.neighbors import NearestCentroid
 
 from diarisk import RiskEnsemble
 from diarisk.config.settings import ValidationSettings
+from diarisk.data.sample import Feature, Sample
 from diarisk.evaluation.bootstrap import point_values
 from diarisk.evaluation.validation import plan, validate
 from diarisk.explain.shapley import unwrapped
@@ -23,7 +25,7 @@ from diarisk.models import blanks, genetic
 from diarisk.models.balance import Smote
 from diarisk.models.base import Model, Step
 from diarisk.models.centres import cells, typical_rows
-from diarisk.models.combiners import Cascade, Stack
+from diarisk.models.combiners import Blend, Cascade, Stack
 from diarisk.models.crossfit import fitted
 from diarisk.models.folds import holdout, leave_each_out, stratified_folds
 from diarisk.models.impute import Fill, MissForest, imputation_error
@@ -271,3 +273,13 @@ def test_typical_rows_resemble_the_cohort_but_are_nobody():
     profiles = typical_rows(sample, 32)
     assert np.nanmean(profiles, axis=0) == pytest.approx(np.nanmean(sample.values, axis=0), rel=0.08)
     assert not (profiles[:, None, :3] == sample.values[:, :3]).all(axis=2).any()
+
+
+def test_the_blend_finds_its_optimum_beside_a_rare_strong_factor():
+    rng = np.random.default_rng(0)
+    truth = -3.6 + 0.5 * rng.normal(size=3000) + 4.5 * (rng.random(3000) < 0.02)
+    members = Sample(truth[:, None], (rng.logistic(truth) > 0).astype(int), np.arange(3000), (Feature("a"),))
+    (blend := Blend(shrinkage=1e-9)).learn(members, members, [])
+    expected = LogisticRegression(C=np.inf, tol=1e-10).fit(members.values, members.y)
+    assert blend.part_.weights == pytest.approx(expected.coef_[0], abs=1e-5)
+    assert blend.part_.intercept == pytest.approx(expected.intercept_[0], abs=1e-5)

@@ -18,6 +18,8 @@ from diarisk.scoring.parts.base import Combination
 from diarisk.scoring.parts.combinations import MetaLearner, TwoStages, WeightedSum, meta_inputs
 from diarisk.scoring.parts.composite import recalibrated
 
+_ROUNDS = 50
+
 
 def platt(scores: Array, y: Array) -> tuple[float, float]:
     """The slope and intercept that turn scores into log-odds."""
@@ -63,20 +65,30 @@ class Blend(Combiner):
         prior[count, :count] = np.sqrt(self.shrinkage / 4)
         aim = np.append(np.zeros(count), prior[count, 0])
         share = members.patients / len(members)
-        eta = np.full(len(members), logit(members.y.mean()))
-        for _ in range(25):  # iteratively reweighted least squares, kept non-negative
-            risk = expit(eta)
+        beta = np.append(np.zeros(count), np.maximum(logit(members.y.mean()) * np.array([1, -1]), 0))
+
+        def loss(beta: Array) -> float:
+            eta = design @ beta
+            return float(
+                share * np.sum(np.logaddexp(0, eta) - members.y * eta) + np.sum((prior @ beta - aim) ** 2) / 2
+            )
+
+        for _ in range(_ROUNDS):  # iteratively reweighted least squares, kept non-negative
+            risk = expit(eta := design @ beta)
             variance = np.maximum(risk * (1 - risk), 1e-6)
             root = np.sqrt(share * variance)
             working = root * (eta + (members.y - risk) / variance)
-            beta = nnls(np.vstack([design * root[:, None], prior]), np.append(working, aim))[0]
-            eta, before = design @ beta, eta
-            if np.abs(eta - before).max() < 1e-6:
+            step = nnls(np.vstack([design * root[:, None], prior]), np.append(working, aim))[0] - beta
+            before = loss(beta)
+            while loss(beta + step) > before + 1e-6:  # a rare, strong factor makes full steps overshoot
+                step /= 2
+            beta += step
+            if np.abs(design @ step).max() < 1e-6:
                 break
         self.part_: WeightedSum = WeightedSum(
             beta[:count], float(beta[-2] - beta[-1] - centre @ beta[:count])
         )
-        return eta
+        return np.asarray(design @ beta)
 
     def combining(self, members: list[str]) -> str:
         if len(members) == 1:
