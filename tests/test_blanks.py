@@ -21,6 +21,7 @@ from diarisk.models.learners.additive import Logistic
 from diarisk.models.learners.classic import NaiveBayes
 from diarisk.models.per_group import PerGroup
 from diarisk.models.recipe import Recipe
+from diarisk.scoring.format_1 import unaveraged
 from diarisk.scoring.parts.base import Risk
 
 FORMAT_1 = ROOT / "tests/fixtures/format_1"
@@ -55,6 +56,17 @@ def test_a_blank_category_is_averaged_too():
     model = averaging(Truth(), cohort_of(Truth().table(20_000, 0)).sample)
     no, yes, blank = expit(model.log_odds(np.array([[0, 1, 0], [0, 1, 1], [0, 1, np.nan]])))
     assert blank == pytest.approx(0.7 * no + 0.3 * yes, rel=0.1)
+
+
+@pytest.mark.parametrize(("factors", "share"), [(1, 0.03), (10, 0.01)])
+def test_a_blank_rare_factor_is_not_read_as_no(factors, share):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.random((20_000, factors)) < share).assign(age=rng.normal(size=20_000))
+    y = rng.logistic(-3.5 + 0.7 * table.age + 3 * table.iloc[:, :-1].sum(axis=1)) > 0
+    model = Recipe().fit(table, y)
+    blank = table.head(2000).astype(float) * [*[np.nan] * factors, 1]
+    averaged, as_no = (y.mean() / model.predict_proba(rows)[:, 1].mean() for rows in (blank, blank.fillna(0)))
+    assert 0.85 < averaged < 1.15 < as_no
 
 
 @pytest.mark.parametrize(
@@ -158,10 +170,27 @@ def test_the_note_names_every_unknown_value_and_the_report_says_what_each_costs(
 
 
 def test_format_1_refuses_a_seldom_missing_value_that_matters():
-    """The cascade's selection dropped sex, and its training rows often lacked bmi."""
+    """The cascade's selection dropped sex, and its training rows often lacked smoking."""
     row = {"age": 60, "bmi": 30, "glucose": 120, "sex": "male", "smoking": "never"}
-    rows = pd.DataFrame([row, *(row | {name: None} for name in ("glucose", "sex", "bmi"))])
+    rows = pd.DataFrame([row, *(row | {name: None} for name in ("glucose", "sex", "smoking"))])
     scored = diarisk.load(FORMAT_1 / "cascade").predict(rows)
     assert scored.risk.isna().tolist() == scored.flagged.isna().tolist() == [False, True, False, False]
     assert "retrain" in scored.note[1]
     assert scored.risk[2] == scored.risk[0]
+
+
+@pytest.mark.parametrize(("gaps", "refused"), [(16, ("steroids", "lab")), (60, ("steroids",))])
+def test_format_1_finds_a_rare_factor_and_a_gap_that_was_not_learnt(gaps, refused):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(
+        {"steroids": np.arange(300) < 6, "lab": rng.lognormal(size=300), "noise": rng.random(300)}
+    )
+    table.loc[300 - gaps :, "lab"] = np.nan
+    cohort = cohort_of(table.assign(dm=np.arange(300) % 2))
+
+    class ReadsBlankAsMedian(Risk):
+        def log_odds(self, values):
+            return np.where(np.isnan(values), [0, 1, 0.5], values) @ [3, 1, 0.1] - 4
+
+    background = typical_rows(cohort.sample, 32)
+    assert unaveraged(cohort.schema, ReadsBlankAsMedian(), background, 300) == refused

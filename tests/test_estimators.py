@@ -238,6 +238,10 @@ def test_columns_go_by_name_or_else_by_position():
     model = Recipe().fit(X, Y)
     assert model.feature_names_in_.tolist() == list(X.columns)
     np.testing.assert_array_equal(model.predict_proba(X.to_numpy()), model.predict_proba(X))
+    numbered = X.rename(columns={"age": 7})
+    np.testing.assert_array_equal(
+        Recipe().fit(numbered, Y).predict_proba(numbered.iloc[:, ::-1]), model.predict_proba(X)
+    )
     assert not hasattr(model.fit(X.to_numpy(), Y), "feature_names_in_")
 
 
@@ -268,7 +272,7 @@ def test_the_estimator_reads_a_table_as_a_study_does(no_figures):
 
 def test_a_row_without_values_is_not_called_negative():
     model, rows = Recipe().fit(X, Y), X.head(3).reindex(range(4))
-    with pytest.raises(DiariskError, match=r"1 row with too few values .* position 3"):
+    with pytest.raises(DiariskError, match=r"1 row with no value, at position 3"):
         model.predict(rows)
     assert len(model.predict(rows.head(3))) == 3
 
@@ -277,3 +281,13 @@ def test_a_fitted_estimator_keeps_nothing_of_its_rows():
     outcomes = Y.to_numpy().tobytes()
     assert outcomes in pickle.dumps(fitted(Recipe(), cohort_of(clinic()).sample))
     assert outcomes not in pickle.dumps(Recipe().fit(X, Y))
+
+
+def test_a_row_with_no_box_ticked_has_its_answers(no_figures):
+    boxes = pd.DataFrame(
+        {name: np.where(X[name] > X[name].median(), "yes", None) for name in ("age", "glucose")}
+    )
+    nothing = boxes[boxes.isna().all(axis=1)].head(1)
+    assert Recipe().fit(boxes, Y.astype("boolean")).predict(nothing).tolist()[0] is False
+    study = diarisk.train(boxes.assign(dm=Y), "dm", model="logistic", overrides=QUICK)
+    assert study.model.predict(nothing)[["flagged", "note"]].to_numpy().tolist() == [[False, ""]]

@@ -76,7 +76,9 @@ class RecordingStep(Step):
 
 def test_no_patient_is_on_both_sides_at_any_depth(monkeypatch):
     # This probe of a finished model reads no outcome, and only sets how many values are drawn for a blank.
-    monkeypatch.setattr(blanks, "sway", lambda model, rows, *_, **__: np.ones(rows.shape[1]))
+    monkeypatch.setattr(
+        blanks, "probe", lambda model, rows, values: np.zeros((len(values), 1, len(values.T)))
+    )
     SEEN.clear()
     patient = np.repeat(np.arange(60), 3)
     table = pd.DataFrame(

@@ -13,7 +13,6 @@ from diarisk.data.outcome import Outcome
 from diarisk.data.sample import Array
 from diarisk.errors import DiariskError, listing
 
-SELDOM_MISSING = 0.05
 _DATE = "a date such as 2024-01-31"
 _NUMBER = "a plain number (no unit, and no comma that could mark thousands)"
 _RETRAIN = (
@@ -64,7 +63,7 @@ class Schema:
                 usable[rows] &= not refused
             for rows, words in _unknown(column, cells[j], np.isnan(values[:, j])):
                 unknown[rows] += f", {words}"
-        scant = has_too_few(values, self.fewest_values)
+        scant = (~np.isnan(values)).sum(axis=1) < self.fewest_values
         notes[scant] = f"Too few values: the model needs at least {self.fewest_values} of its predictors. "
         noted = ~ordinary.all(axis=1)
         notes[noted] = [
@@ -99,10 +98,6 @@ class Schema:
                 f"is far outside the range seen in training ({seen}): check the value and its unit",
             )
             yield unusual & ~far, False, f"is outside the range seen in training ({seen})"
-
-
-def has_too_few(values: Array, fewest: int) -> Array:
-    return np.asarray((~np.isnan(values)).sum(axis=1) < fewest)
 
 
 def _unknown(column: Column, cells: pd.Series, gaps: Array) -> Iterator[tuple[Array, str]]:

@@ -10,7 +10,6 @@ from scipy.special import expit
 from sklearn.base import ClassifierMixin
 
 from diarisk.data.sample import Array, Sample
-from diarisk.data.schema import has_too_few
 from diarisk.errors import DiariskError, counted, listing
 from diarisk.models.estimator import Estimator
 from diarisk.scoring.flag import is_flagged
@@ -41,12 +40,13 @@ class Model(ClassifierMixin, Estimator):  # type: ignore[misc]
         return np.column_stack([1 - risk, risk])
 
     def predict(self, X: Any) -> Array:
-        """The class of disease where the risk reaches `threshold_`. A row with too few values is an error."""
+        """The class of disease where the risk reaches `threshold_`. A row with no value is an error."""
         values = self._values(X)
-        if len(scant := np.flatnonzero(has_too_few(values, self.fewest_values_))):
+        empty = np.flatnonzero(np.isnan(values).all(axis=1))
+        if len(empty) and not all(column.is_tick_box for column in self.columns_):
             raise DiariskError(
-                f"X has {counted(len(scant), 'row')} with too few values to be called positive or negative, "
-                f"at position {listing(scant, 8)}. Leave out rows with fewer than {self.fewest_values_}."
+                f"X has {counted(len(empty), 'row')} with no value, at position {listing(empty, 8)}. "
+                "Such a row is neither positive nor negative: leave it out."
             )
         return np.asarray(
             self.classes_[is_flagged(expit(self.log_odds(values)), self.threshold_).astype(int)]

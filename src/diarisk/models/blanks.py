@@ -7,26 +7,27 @@ from scipy.special import ndtr, ndtri
 
 from diarisk.data.cohort.predictors import has_two_values
 from diarisk.data.sample import Array, Sample
-from diarisk.data.schema import SELDOM_MISSING
 from diarisk.models.centres import FEWEST_PATIENTS
 from diarisk.models.encoding import case_shares, medians
-from diarisk.scoring.parts.averaged import Averaged, sway
+from diarisk.scoring.parts.averaged import Averaged
 from diarisk.scoring.parts.base import Risk
 from diarisk.scoring.parts.copula import Copula, Margins
+from diarisk.scoring.probe import normal_shares, of_mean_risk, probe
 
+_SELDOM_MISSING = 0.05
 _FEWEST_GAPS = 20
 _GRID = np.linspace(-3, 3, 61)
 _MOST_ROWS = 10_000  # of each outcome
-_WIDEST_CURVED = 64  # predictors; a wider table gets no powers
-_MOST_AXES = 3 * _WIDEST_CURVED
-_DRAWS = (2, 4, 8, 16)  # for each outcome
-_MOST_SWAY = (0.25, 0.5, 1.0)  # in log-odds, for each number of draws but the last
-_SWAYED_ROWS = 40
+_WIDE = 64  # predictors; a wider table gets no powers, and is probed at one row
+_MOST_AXES = 3 * _WIDE
+_DRAWS = (2, 4, 8, 16, 32, 64, 128)  # for each outcome
+_TOLERANCE = 0.04  # in log-odds
+_PROBED_ROWS = 8
 
 
 def often_missing(values: Array) -> Array:
     """The columns with gaps enough to learn what a gap means."""
-    return np.asarray(np.isnan(values).sum(axis=0) >= max(_FEWEST_GAPS, SELDOM_MISSING * len(values)))
+    return np.asarray(np.isnan(values).sum(axis=0) >= max(_FEWEST_GAPS, _SELDOM_MISSING * len(values)))
 
 
 def averaged_columns(values: Array) -> Array:
@@ -39,21 +40,39 @@ def averaging(model: Risk, sample: Sample) -> Risk:
     if not (columns := averaged_columns(sample.values)).any():
         return model
     shuffled = sample.rows(np.random.default_rng(0).permutation(len(sample)))
-    rows = np.resize(shuffled.values[:_SWAYED_ROWS], (_SWAYED_ROWS, len(columns)))
-    likely = _quantiles(sample, sample.values, (np.arange(_SWAYED_ROWS) + 0.5) / _SWAYED_ROWS).T
+    rows = shuffled.values[: _PROBED_ROWS if len(columns) <= _WIDE else 1]
+    log_odds, shares = (
+        probe(model, rows, _quantiles(sample, sample.values, ndtr(_GRID))),
+        normal_shares(_GRID),
+    )
+    normals = tuple(_normals(draws)[:, : len(columns)] for draws in _DRAWS)
+    variance = (log_odds - (log_odds @ shares)[..., None]) ** 2 @ shares
     return Averaged(
         model,
         columns,
         *_copulas(shuffled),
-        sway=sway(model, rows, likely, instead=likely[_SWAYED_ROWS // 2]),
-        most_sway=np.array(_MOST_SWAY),
-        normals=tuple(_normals(draws)[:, : len(columns)] for draws in _DRAWS),
+        normals=normals,
+        errors=_errors(log_odds, normals),
+        tolerance=_TOLERANCE,
+        sway=np.sqrt(variance.mean(axis=1)),
     )
+
+
+def _errors(log_odds: Array, normals: tuple[Array, ...]) -> Array:
+    """How far each table, or a longer one, is from the mean over all of a predictor's values.
+
+    Few draws do for a weak predictor. A strong one needs more, and so does a rare answer.
+    """
+    exact, errors = of_mean_risk(log_odds, normal_shares(_GRID)), []
+    for table in normals:
+        drawn = np.bincount(np.abs(table[:, [0]] - _GRID).argmin(axis=1), minlength=len(_GRID))
+        errors.append(np.abs((of_mean_risk(log_odds, drawn / len(table)) - exact).mean(axis=1)))
+    return np.maximum.accumulate(errors[::-1])[::-1].copy()
 
 
 def _copulas(sample: Sample) -> tuple[Copula, Copula]:
     """For the others and for the cases. One with few rows borrows its correlations from the other."""
-    powers = 3 if len(sample.features) <= _WIDEST_CURVED else 1
+    powers = 3 if len(sample.features) <= _WIDE else 1
     groups = [sample.values[sample.y == label][:_MOST_ROWS] for label in (0, 1)]
     margins = [
         Margins(_GRID, _quantiles(sample, values, ndtr(_GRID)), sample.categorical) for values in groups
@@ -107,6 +126,6 @@ def _quantiles(sample: Sample, values: Array, shares: Array) -> Array:
 def _normals(draws: int) -> Array:
     """Columns of the same evenly spread normal scores, in orders that leave neighbours unrelated."""
     scores = ndtri((np.arange(draws) + 0.5) / draws)
-    noise = np.random.default_rng(0).normal(size=(-(-_WIDEST_CURVED // (draws - 1)), draws, draws - 1))
+    noise = np.random.default_rng(0).normal(size=(-(-_WIDE // (draws - 1)), draws, draws - 1))
     orthogonal = np.hstack(list(np.linalg.qr(noise - noise.mean(axis=1, keepdims=True)).Q))
     return np.asarray((scores / scores.std())[orthogonal.argsort(axis=0).argsort(axis=0)])

@@ -42,7 +42,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         groups : array, optional
             A patient id for each row. A patient's rows stay on one side of every inner split.
         """
-        table, y = _table(X), column_or_1d(y, warn=True)
+        table, y = _table(X), column_or_1d(y if y is None else np.asarray(y), warn=True)
         if len(y) != len(table) or (groups is not None and len(groups) != len(table)):
             raise DiariskError("X, y and groups must have the same number of rows.")
         outcome = _read_outcome(pd.Series(y, name="y"))
@@ -56,16 +56,16 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         if groups is not None:
             patients = linked(len(y), [sharing(id_codes(patient_ids(pd.Series(np.asarray(groups)))))])
         predictors = Predictors.of_every_column(table, patients)
-        self.headings_, self.columns_ = list(table.columns), predictors.columns
-        self.fewest_values_ = predictors.fewest_values
+        self.columns_, self.headings_ = predictors.columns, list(table.columns)
+        self.by_name_ = isinstance(X, pd.DataFrame)
         self.learn(predictors.sample(outcome, patients))
         return self
 
     def _values(self, X: Any) -> Array:
-        """Read new rows, by name where both tables have names. An unseen category counts as missing."""
+        """Read new rows, by name if they and the training rows are DataFrames. An unseen level is a gap."""
         check_is_fitted(self, "columns_")
         table = _table(X)
-        if not (isinstance(X, pd.DataFrame) and hasattr(self, "feature_names_in_")):
+        if not (isinstance(X, pd.DataFrame) and self.by_name_):
             if table.shape[1] != self.n_features_in_:
                 raise DiariskError(
                     f"X has {table.shape[1]} features, but {type(self).__name__} is expecting "

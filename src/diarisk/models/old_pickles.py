@@ -34,7 +34,7 @@ def upgrade(estimator: BaseEstimator) -> None:
     learners = state["panel_"].learners_.values() if "panel_" in state and not state["panel_"].steps_ else ()
     fill = next((learner.fill_ for learner in learners if hasattr(learner, "blob_")), np.zeros(len(names)))
     state["part_"] = _Unaveraged(part_of(_Unpickled(estimator)), np.array(names), ~np.isnan(fill))
-    state |= {"headings_": names, "feature_names_in_": np.array(names, dtype=object), "fewest_values_": 1}
+    state |= {"headings_": names, "feature_names_in_": np.array(names, dtype=object), "by_name_": True}
     for name in _LEARNT:
         state.pop(name, None)
 

@@ -7,16 +7,16 @@ from dataclasses import replace
 from typing import Any, Protocol
 
 import numpy as np
+from scipy.special import ndtr
 
 from diarisk.data.column import Column
 from diarisk.data.outcome import Outcome
 from diarisk.data.sample import Array
-from diarisk.data.schema import SELDOM_MISSING, Schema
+from diarisk.data.schema import Schema
 from diarisk.scoring import foreign
 from diarisk.scoring.card import Card
 from diarisk.scoring.foreign import Trust
 from diarisk.scoring.parts.additive import Curved, Linear
-from diarisk.scoring.parts.averaged import sway
 from diarisk.scoring.parts.base import Risk
 from diarisk.scoring.parts.classic import Classifier, GaussianClasses, HiddenLayer, NearestRows
 from diarisk.scoring.parts.combinations import MetaLearner, TwoStages, WeightedSum
@@ -27,12 +27,19 @@ from diarisk.scoring.parts.steps import ColumnForest, ConstantFill, ForestFill, 
 from diarisk.scoring.parts.symmetric_trees import SymmetricTrees, TargetEncoding
 from diarisk.scoring.parts.trees import BoostedTrees, Forest, VotingTrees
 from diarisk.scoring.predictor import Predictor
+from diarisk.scoring.probe import normal_shares, of_mean_risk, probe
 from diarisk.scoring.skops_file import SkopsFile
 
 _LEAST_RISK = 1e-4
 _SPLINE_REACH = 3.0
 _TIE_MARGIN = 1e-7
-_HARMLESS_SWAY = 0.1  # in log-odds
+_SELDOM_MISSING = 0.05
+_FEWEST_GAPS = 20
+# For finding the blanks that it misread:
+_GRID = np.linspace(-3, 3, 61)
+_WIDE = 64  # predictors
+_HARMLESS_SWAY = 0.1  # in log-odds, as a root mean square
+_HARMLESS_BIAS = 0.25  # in log-odds
 
 
 class OldObject(Protocol):
@@ -54,26 +61,34 @@ def migrated(content: bytes, card: Card, trust: Trust) -> Predictor:
     model, old = part_of(stored["model"]), stored["schema"].attributes()
     columns = tuple(Column(**column.attributes()) for column in old["columns"])
     schema = Schema(**old | {"columns": columns, "outcome": Outcome(**old["outcome"].attributes())})
-    schema = replace(schema, unaveraged=_unaveraged(schema, model, stored["background"]))
+    schema = replace(schema, unaveraged=unaveraged(schema, model, stored["background"], card.rows))
     return Predictor(schema, model, stored["model"]["threshold_"], stored["background"], card)
 
 
-def _unaveraged(schema: Schema, model: Risk, background: Array) -> tuple[str, ...]:
-    """The seldom-missing predictors, but for those that hardly move a risk even if all of them are blank."""
-    optional = ~np.isin(schema.names, schema.required)
-    likely = np.column_stack([_likely(column) for column in schema.columns])
-    rows = np.resize(background, likely.shape)
-    sways = sway(model, rows, likely, instead=np.where(optional, np.nan, likely[0]))
-    sways *= optional & [one.missing_share < SELDOM_MISSING and not one.is_tick_box for one in schema.columns]
-    order = np.argsort(sways, kind="stable")
-    return tuple(schema.names[j] for j in sorted(order[np.cumsum(sways[order] ** 2) > _HARMLESS_SWAY**2]))
+def unaveraged(schema: Schema, model: Risk, background: Array, rows: int) -> tuple[str, ...]:
+    """The predictors whose blank the model would misread, but for those that hardly matter even together."""
+    shares = normal_shares(_GRID)
+    optional = np.array([not (one.is_tick_box or one.name in schema.required) for one in schema.columns])
+    likely = np.array([_quantiles(column) for column in schema.columns])
+    tried = np.column_stack([likely, np.where(optional, np.nan, likely[:, 0])])
+    log_odds = probe(model, background[::8] if len(likely) <= _WIDE else background[:1], tried)
+    known, blank = log_odds[..., :-1], log_odds[..., -1]
+    # With few gaps, a blank was filled with the median. Only a category of over two levels gave it a level.
+    mean, median = of_mean_risk(known, shares), known[..., len(_GRID) // 2]
+    biased = np.abs([(mean - median).mean(axis=1), (mean - blank).mean(axis=1)]).min(axis=0) > _HARMLESS_BIAS
+    missing = np.array([column.missing_share for column in schema.columns])
+    filled = (np.round(missing * rows) < _FEWEST_GAPS) & [len(one.levels) <= 2 for one in schema.columns]
+    unlearnt = (missing < _SELDOM_MISSING) | (filled & biased)
+    squares = ((known - blank[..., None]) ** 2 @ shares).mean(axis=1) * (optional & unlearnt)
+    order = np.argsort(squares, kind="stable")
+    return tuple(schema.names[j] for j in sorted(order[np.cumsum(squares[order]) > _HARMLESS_SWAY**2]))
 
 
-def _likely(column: Column) -> Array:
-    """Its 39 quantiles, or as many codes in the proportions of its levels."""
-    return np.array(
-        column.quantiles or np.searchsorted(np.cumsum(column.shares), np.arange(1, 40) / 40), float
-    )
+def _quantiles(column: Column) -> Array:
+    """Its values at the normal scores of the grid."""
+    if column.levels:
+        return np.searchsorted(np.cumsum(column.shares), ndtr(_GRID)).astype(float)
+    return np.interp(ndtr(_GRID), np.linspace(0, 1, 41), [column.seen[0], *column.quantiles, column.seen[1]])
 
 
 def part_of(old: OldObject) -> Any:

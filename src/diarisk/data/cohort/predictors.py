@@ -43,6 +43,8 @@ class Predictors:
     @property
     def fewest_values(self) -> int:
         """How many a row needs to get a risk: a third as many as a typical row has."""
+        if all(column.is_tick_box for column in self.columns):
+            return 0  # a row with nothing ticked has answered every question
         return max(1, ceil(np.median((~np.isnan(self.values)).sum(axis=1)) / 3))
 
     def sample(self, y: Array, groups: Array) -> Sample:

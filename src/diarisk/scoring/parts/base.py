@@ -9,7 +9,7 @@ from diarisk.data.sample import Array
 
 
 class Part:
-    """A subclass names its stable kind, as in `class Additive(Risk, kind="additive")`."""
+    """A subclass names its stable kind, as in `class Linear(Risk, kind="linear")`."""
 
     kind: ClassVar[str] = ""
     by_kind: ClassVar[dict[str, type["Part"]]] = {}

@@ -11,7 +11,7 @@ from diarisk.scoring.parts.base import Combination, Part, Risk, Transform
 _BLOCK = 2048  # rows; a block that stays in the cache is scored fastest
 
 
-class Composite(Risk):
+class WithMembers(Risk):
     """A risk that comes with those of its members."""
 
     def log_odds(self, values: Array) -> Array:
@@ -36,7 +36,7 @@ class Members(Part, kind="members"):
 
 
 @dataclass(frozen=True, eq=False)
-class Ensemble(Composite, kind="ensemble"):
+class Ensemble(WithMembers, kind="ensemble"):
     """Each member's log-odds are calibrated by its slope and intercept, and then they are combined."""
 
     members: Members
@@ -54,7 +54,7 @@ class Ensemble(Composite, kind="ensemble"):
 
 
 @dataclass(frozen=True, eq=False)
-class ByLevel(Composite, kind="by_level"):
+class ByLevel(WithMembers, kind="by_level"):
     """The level of the predictor `name`, at position `column`, picks the model that reads the others."""
 
     name: str
