@@ -139,6 +139,12 @@ def test_the_copula_of_a_wide_table_does_not_span_its_rows():
     assert model.cases.axes.shape == model.others.axes.shape == (200, 10)
 
 
+def test_the_copulas_do_not_single_out_the_correlations_of_a_few_cases():
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(500, 10))).assign(dm=np.arange(500) < 20)
+    model = fitted(Recipe(), cohort_of(table).sample).part
+    np.testing.assert_allclose(model.cases.variances, model.others.variances)
+
+
 def test_the_note_names_every_unknown_value_and_the_report_says_what_each_costs(no_figures):
     table = clinic(600).assign(boxed=np.where(np.arange(600) % 3, "yes", None))
     codes = {"zero_is_missing": ["glucose"], "missing_codes": {"smoking": ["refused"]}}

@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 import sys
 from fractions import Fraction
@@ -14,9 +15,11 @@ from helpers import QUICK, ROOT, clinic, command, shell
 
 import diarisk
 from diarisk.models.learners import additive
+from diarisk.scoring.description import kinds
 from diarisk.scoring.parts import additive as additive_parts
 
 FORMAT_1 = ROOT / "tests/fixtures/format_1"
+FORMAT_2 = ROOT / "tests/fixtures/format_2"
 
 
 def payload_of(version):
@@ -36,6 +39,20 @@ def rewrite(payload, change):
     (payload / "model.json").write_text(content := change(json.dumps(model)))
     header["sha256"]["model.json"] = sha256(content.encode()).hexdigest()
     (payload / "card.json").write_text(json.dumps(header))
+
+
+@pytest.mark.parametrize("name", ["ensemble", "stacks", "cascade"])
+def test_stored_models_give_their_risks(name):
+    expected = pd.read_csv(FORMAT_2 / "expected.csv")
+    np.testing.assert_allclose(
+        diarisk.load(FORMAT_2 / name).predict(expected).risk, expected[name], atol=1e-9
+    )
+
+
+def test_every_kind_of_part_is_in_a_stored_model():
+    text = "".join(file.read_text() for file in FORMAT_2.rglob("model.json"))
+    # A user's classifier is left out, as it may not load under another scikit-learn.
+    assert set(kinds()) - set(re.findall(r'"kind": "(\w+)"', text)) == {"classifier"}
 
 
 def test_it_is_json_and_arrays_and_names_no_class(payload):

@@ -62,9 +62,11 @@ def test_the_commands_that_the_docs_show(installed, page):
         assert shell(installed / "python", "-c", code).stderr == ""
 
 
-@pytest.mark.parametrize("name", ["ensemble", "everything"])
-def test_the_stored_models_open(installed, name):
-    stored = ROOT / "tests/fixtures/format_1"
+@pytest.mark.parametrize(
+    ("number", "name"), [(1, "ensemble"), (1, "everything"), (2, "ensemble"), (2, "stacks")]
+)
+def test_the_stored_models_open(installed, number, name):
+    stored = ROOT / f"tests/fixtures/format_{number}"
     shell(installed / "diarisk", "predict", stored / name, stored / "expected.csv", "--out", "out.csv")
     found = pd.read_csv("out.csv")
     np.testing.assert_allclose(found.risk, found[name], rtol=0, atol=1e-9)

@@ -71,7 +71,7 @@ def _errors(log_odds: Array, normals: tuple[Array, ...]) -> Array:
 
 
 def _copulas(sample: Sample) -> tuple[Copula, Copula]:
-    """For the others and for the cases. One with few rows borrows its correlations from the other."""
+    """For the others and for the cases. They share their correlations as far as either has few rows."""
     powers = 3 if len(sample.features) <= _WIDE else 1
     groups = [sample.values[sample.y == label][:_MOST_ROWS] for label in (0, 1)]
     margins = [
@@ -82,11 +82,12 @@ def _copulas(sample: Sample) -> tuple[Copula, Copula]:
     ]
     width, sizes = powers * len(sample.features), [len(values) for values in groups]
     pooled = np.average([correlation for _, _, correlation in moments], axis=0, weights=sizes)
-    # An axis rests on five patients or more, so that the axes do not span the rows of a wide table.
+    # The correlations of fewer rows than columns span those rows, and would give them away.
+    separate = sample.rarer_class >= 2 * width
     kept = max(1, min(width, _MOST_AXES, sample.patients // FEWEST_PATIENTS))
     copulas = []
     for margin, (centre, spread, own), size in zip(margins, moments, sizes, strict=True):
-        correlation = np.average([own, pooled], axis=0, weights=[size, 2 * width])
+        correlation = np.average([own, pooled], axis=0, weights=[size * separate, 2 * width])
         variances, axes = np.linalg.eigh(correlation)
         variances += (1 - variances) * width / (width + 2 * sum(sizes))  # towards no correlation
         rest = float(variances[:-kept].mean()) if kept < width else 1.0
