@@ -30,21 +30,15 @@ def often_missing(values: Array) -> Array:
     return np.asarray(np.isnan(values).sum(axis=0) >= max(_FEWEST_GAPS, _SELDOM_MISSING * len(values)))
 
 
-def averaged_columns(values: Array) -> Array:
-    """In a column of one value, such as a box that is ticked or left blank, a gap is the other answer."""
-    return np.asarray(~often_missing(values) & has_two_values(values))
-
-
 def averaging(model: Risk, sample: Sample) -> Risk:
     """The model, made to average over the predictors that the sample seldom lacks."""
-    if not (columns := averaged_columns(sample.values)).any():
+    # In a column of one value, such as a box that is ticked or left blank, a gap is the other answer.
+    if not (columns := ~often_missing(sample.values) & has_two_values(sample.values)).any():
         return model
     shuffled = sample.rows(np.random.default_rng(0).permutation(len(sample)))
     rows = shuffled.values[: _PROBED_ROWS if len(columns) <= _WIDE else 1]
-    log_odds, shares = (
-        probe(model, rows, _quantiles(sample, sample.values, ndtr(_GRID))),
-        normal_shares(_GRID),
-    )
+    log_odds = probe(model, rows, _quantiles(sample, sample.values))
+    shares = normal_shares(_GRID)
     normals = tuple(_normals(draws)[:, : len(columns)] for draws in _DRAWS)
     variance = (log_odds - (log_odds @ shares)[..., None]) ** 2 @ shares
     return Averaged(
@@ -74,9 +68,7 @@ def _copulas(sample: Sample) -> tuple[Copula, Copula]:
     """For the others and for the cases. They share their correlations as far as either has few rows."""
     powers = 3 if len(sample.features) <= _WIDE else 1
     groups = [sample.values[sample.y == label][:_MOST_ROWS] for label in (0, 1)]
-    margins = [
-        Margins(_GRID, _quantiles(sample, values, ndtr(_GRID)), sample.categorical) for values in groups
-    ]
+    margins = [Margins(_GRID, _quantiles(sample, values), sample.categorical) for values in groups]
     moments = [
         _moments(margin.scores(values, powers)) for margin, values in zip(margins, groups, strict=True)
     ]
@@ -111,9 +103,9 @@ def _moments(scores: Array) -> tuple[Array, Array, Array]:
     return centre, spread, correlation
 
 
-def _quantiles(sample: Sample, values: Array, shares: Array) -> Array:
-    """A row for each column of `values`. A category's levels go in the order of their share of cases."""
-    quantiles = np.empty((values.shape[1], len(shares)))
+def _quantiles(sample: Sample, values: Array) -> Array:
+    """Each column's values on the grid. A category's levels go in the order of their share of cases."""
+    quantiles, shares = np.empty((values.shape[1], len(_GRID))), ndtr(_GRID)
     for j, column in enumerate(values.T):
         if not len(seen := np.sort(column[~np.isnan(column)])):
             seen = np.floor(medians(sample.values[:, [j]]))

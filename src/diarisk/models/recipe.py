@@ -64,22 +64,7 @@ def prevalence_shift(prevalence: float | None, y: Array) -> float:
 class Recipe(Composite):
     """Steps, base learners, their combination and a threshold, from one round of inner cross-fitting.
 
-    Parameters
-    ----------
-    learners : dict of name to learner
-    combine : Blend, Stack or Cascade
-    impute, select, balance : Step, optional
-        Refitted in every inner fold, in this order, so that no out-of-fold risk has seen its own row.
-    threshold : Sensitivity, Fixed or Youden
-    tune : Tuner, optional
-    folds : int
-        Inner folds. The learners are then refitted on all the rows.
-    recalibrate : bool
-        Whether to return each learner's risks to the real share of cases after `balance`.
-    prevalence : float, optional
-        The share of cases where the model will be used, if that is not the share in the training rows.
-    random_state : int
-        Seeds the folds and every part.
+    The parameters and attributes are those of `RiskEnsemble`, but the default learner is logistic regression.
     """
 
     learners: dict[str, Model] = field(default_factory=lambda: {"logistic": Logistic()})
@@ -145,8 +130,38 @@ class Recipe(Composite):
 class RiskEnsemble(Recipe):
     """Logistic regression, splines, an RBF kernel and CatBoost, blended on the log-odds scale.
 
-    It takes a raw DataFrame with mixed columns and missing values. `predict` flags at `threshold_`, which
-    by default aims at 85% sensitivity. The parameters are those of `Recipe`.
+    It takes a raw DataFrame with mixed columns and missing values.
+
+    Parameters
+    ----------
+    learners : dict of name to learner
+        A learner's own parameters go by its name, as in `learners__catboost__depth`.
+    combine : Blend, Stack or Cascade
+    impute, select, balance : Step, optional
+        Refitted in every inner fold, in this order, so that no out-of-fold risk has seen its own row.
+    threshold : Sensitivity, Fixed or Youden
+        A rule of `diarisk.models.thresholds`. The default aims at 85% sensitivity.
+    tune : Tuner, optional
+    folds : int
+        Inner folds. The learners are then refitted on all the rows.
+    recalibrate : bool
+        Whether to return each learner's risks to the real share of cases after `balance`.
+    prevalence : float, optional
+        The share of cases, from 0 to 1, where the model will be used, if it differs from that in training.
+    random_state : int
+        Seeds the folds, the steps and the learners.
+
+    Attributes
+    ----------
+    threshold_ : float
+        The risk, from 0 to 1, from which `predict` gives the class of disease.
+    classes_ : array
+        The label for no disease, then that for disease.
+    feature_names_in_ : array of str
+        The training columns, if all their names were text.
+    n_features_in_ : int
+    part_ : Risk
+        What was learnt, as a tree of parts.
 
     Examples
     --------

@@ -15,7 +15,13 @@ def _check_share(key: str, value: object) -> None:
 
 @dataclass(frozen=True)
 class Sensitivity:
-    """The highest threshold that finds the `target` share of cases."""
+    """The highest threshold that finds enough of the cases.
+
+    Parameters
+    ----------
+    target : float
+        The share of cases to find, from 0 to 1.
+    """
 
     target: float = 0.85
 
@@ -31,6 +37,14 @@ class Sensitivity:
 
 @dataclass(frozen=True)
 class Fixed:
+    """A threshold that was chosen beforehand.
+
+    Parameters
+    ----------
+    risk : float
+        The probability, from 0 to 1, at which a patient is flagged.
+    """
+
     risk: float = 0.5
 
     def __post_init__(self) -> None:

@@ -35,7 +35,26 @@ from diarisk.workflows.building import build_model, build_recipe, learner
 
 @dataclass(frozen=True, eq=False)
 class Study:
-    """A finished study. `version` is a label such as `pima/3`; `results` is what `results.json` holds."""
+    """A finished study.
+
+    Attributes
+    ----------
+    version : str
+        The registered model, such as `pima/3`.
+    run_id : str
+        Its MLflow run.
+    out : Path
+        The folder with the report and `results.json`.
+    model : Predictor
+    metrics : dict of name to Estimate
+        The validated figures, each with `value` and its 95% limits, `low` and `high`.
+    learners : dict of name to metrics
+        The same for each base learner.
+    findings : list of Finding
+        What the audit found.
+    results : dict
+        What `results.json` holds.
+    """
 
     version: str
     run_id: str

@@ -17,7 +17,15 @@ _REACH = 3.0  # standard deviations; beyond them a spline goes on straight
 
 @dataclass(eq=False, repr=False)
 class Logistic(Model):
-    """Ridge logistic regression. `penalty` is scikit-learn's 1/C; by default the data decide it."""
+    """Ridge logistic regression.
+
+    Parameters
+    ----------
+    penalty : float, optional
+        scikit-learn's 1/C. By default the data decide it.
+    scale : {"standard", "range", "normal", "none"}
+        How predictors are scaled before they are penalised.
+    """
 
     penalty: float | None = None
     scale: str = "standard"
@@ -39,10 +47,16 @@ class Logistic(Model):
 
 @dataclass(eq=False, repr=False)
 class Spline(Model):
-    """An additive model of natural cubic splines, with knots near evenly spaced normal scores.
+    """An additive model of natural cubic splines. The data decide how much each predictor counts and bends.
 
-    The data decide how much each predictor counts and how much it bends; `stiffness` is where the
-    penalty on bending starts. Only the `curved` measurements that bend most get a spline.
+    Parameters
+    ----------
+    knots : int
+        How many each spline has, near evenly spaced normal scores.
+    stiffness : float
+        Where the penalty on bending starts.
+    curved : int
+        How many measurements get a spline: those that bend most.
     """
 
     knots: int = 7

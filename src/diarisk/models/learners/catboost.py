@@ -13,10 +13,20 @@ from diarisk.scoring.parts.symmetric_trees import SymmetricTrees, TargetEncoding
 
 @dataclass(eq=False, repr=False)
 class CatBoost(Model):
-    """Boosted symmetric trees, kept in CatBoost's own format. A category is its smoothed share of cases.
+    """Boosted symmetric trees. A category is its smoothed share of cases.
 
-    CatBoost reads a gap as the lowest value until it has learnt otherwise, so a column that was seldom
-    missing in training is filled with its median. By default the learning rate grows with the number of rows.
+    CatBoost reads a gap as the lowest value until it has learnt otherwise, so a column that is seldom
+    missing is filled with its median.
+
+    Parameters
+    ----------
+    iterations, depth : int
+        How many trees, and how many levels each has.
+    learning_rate : float, optional
+        By default 0.04, growing with the fourth root of the rows from 1,000 on.
+    l2_leaf_reg, random_strength, rsm, border_count
+        As in CatBoost.
+    random_state : int
     """
 
     iterations: int = 200

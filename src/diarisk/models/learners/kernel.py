@@ -14,10 +14,17 @@ from diarisk.scoring.parts.kernel import Landmarks, rbf_sum
 
 @dataclass(eq=False, repr=False)
 class Kernel(Model):
-    """A Nyström RBF model whose landmarks are centres of at least five patients.
+    """A Nyström RBF model, whose distances are stretched along the predictors that matter more.
 
-    Distance is taken over the `predictors` that matter most to a linear model, stretched along those
-    that matter more. `gamma` is how far the kernel falls, in logs, between two typical patients.
+    Parameters
+    ----------
+    landmarks : int
+        The most landmarks. Each is the centre of five or more patients.
+    gamma : float
+        How far the kernel falls, in natural logs, between two typical patients.
+    predictors : int
+        How many to use: those that matter most to a linear model.
+    random_state : int
     """
 
     landmarks: int = 150
