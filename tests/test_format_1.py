@@ -91,6 +91,17 @@ def test_a_saved_config_trains_the_same_model_which_pairs_with_the_old():
 
 
 @pytest.mark.usefixtures("released_workspace", "no_figures")
+def test_a_champion_that_cannot_take_a_blank_can_be_replaced_on_a_cohort_with_blanks():
+    clinic(1500, 6).to_csv("more.csv", index=False)
+    succeed("train", "data.path=more.csv", "data.target=dm", "name=clinic", "model=logistic", *QUICK)
+    later = clinic(4000, 7).assign(patient=[f"L{k}" for k in range(4000)])
+    later.assign(age=later.age.mask(later.index % 5 == 0)).to_csv("later.csv", index=False)
+    assert "clinic/4 is now the champion" in succeed("promote", "clinic/4", "--on", "later.csv").out
+    succeed("validate", "clinic/2", "later.csv", "--out", "old")
+    assert results("old")["unscored"] >= 800
+
+
+@pytest.mark.usefixtures("released_workspace", "no_figures")
 def test_a_sweep_goes_on():
     assert "registered clinic/3" in succeed("train", "-m", "sweep=logistic", "sweep.trials=4", *COHORT).out
     succeed("train", "-m", "sweep=logistic", "sweep.trials=6", *COHORT)

@@ -73,6 +73,9 @@ class Schema:
         values[np.isinf(values)] = np.nan
         return Conformed(values, usable & ~scant, notes)
 
+    def lacks_unaveraged(self, values: Array) -> Array:
+        return np.asarray(np.isnan(values[:, np.isin(self.names, self.unaveraged)]).any(axis=1))
+
     def _remarks(self, column: Column, values: Array) -> Iterator[tuple[Array, bool, str]]:
         """The rows that each remark applies to, whether it refuses them, and its words."""
         if column.name in self.required:

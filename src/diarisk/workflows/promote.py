@@ -12,7 +12,6 @@ from diarisk.errors import DiariskError, listing, unknown
 from diarisk.evaluation.bootstrap import estimate
 from diarisk.evaluation.comparison import compare
 from diarisk.evaluation.gate import Check, champion_check, own_checks
-from diarisk.evaluation.predictions import Predictions
 from diarisk.scoring.predictor import Predictor
 from diarisk.tracking.registry import Version, champion_of, crown, find_version
 from diarisk.tracking.runs import Run
@@ -118,22 +117,24 @@ def _checks_on(
         )
     distinct = ~ours.patients.copies
     common = distinct & np.all([cohort.rows.usable for cohort in cohorts], axis=0)
-    enough = ours.enough(common) and common.sum() >= 0.9 * distinct.sum()
+    # That a champion of format 1 cannot take a blank is no reason to refuse its successor.
+    excused = cohorts[1].schema.lacks_unaveraged(cohorts[1].rows.values) if champion else False
+    judged = common | (distinct & ours.rows.usable & excused)
+    enough = ours.enough(common) and judged.sum() >= 0.9 * distinct.sum()
     checks.append(
         Check(
             "Rows scored",
             enough,
-            f"{common.sum():,} of {distinct.sum():,}",
+            f"{judged.sum():,} of {distinct.sum():,}",
             "90%, with 10 patients of each outcome",
         )
     )
     if all(check.passed for check in checks):
-        scored: list[Predictions] = [cohort.predictions(common, predictor.threshold) for cohort in cohorts]
-        checks += own_checks(estimate(scored[:1]), card.sensitivity_target, gate)
+        own = estimate([ours.predictions(judged, predictor.threshold)])
+        checks += own_checks(own, card.sensitivity_target, gate)
         if champion:
+            new, old = (cohort.predictions(common, predictor.threshold) for cohort in cohorts)
             checks.append(
-                champion_check(
-                    compare(scored[:1], scored[1:], predictor.threshold).difference["log_loss"], gate
-                )
+                champion_check(compare([new], [old], predictor.threshold).difference["log_loss"], gate)
             )
     return checks
