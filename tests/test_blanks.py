@@ -82,7 +82,10 @@ def test_a_blank_rare_factor_is_not_read_as_no(factors, share):
 def test_no_recipe_reads_a_blank_as_healthy(recipe):
     sample, new = (cohort_of(Truth().table(rows, rows)).sample for rows in (3000, 20_000))
     blank = new.values * [1, np.nan, 1]
-    risk, best = expit(fitted(recipe, sample).log_odds(blank)), Truth().without_lab(blank)
+    model = fitted(recipe, sample).part
+    risk, best = expit(model.log_odds(blank)), Truth().without_lab(blank)
+    shapley = contributions(model, blank[:9], typical_rows(sample, 8))
+    np.testing.assert_allclose(expit(shapley.base + shapley.values.sum(axis=1)), risk[:9])
     assert 0.85 < best.sum() / risk.sum() < 1.15
     assert log_loss(new.y, risk) < log_loss(new.y, best) + 0.01
 

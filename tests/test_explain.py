@@ -23,7 +23,7 @@ from diarisk.models.per_group import PerGroup
 from diarisk.models.recipe import Recipe
 from diarisk.models.select import ChiSquare
 
-COHORT = cohort_of(clinic())
+COHORT = cohort_of(clinic(800))  # enough gaps for each sex to learn them, so that none is averaged over
 SAMPLE = COHORT.sample
 GAPS = np.isnan(SAMPLE.values)
 ROWS = SAMPLE.values[[0, 1, GAPS[:, 1].argmax(), GAPS[:, 4].argmax()]]

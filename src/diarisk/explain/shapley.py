@@ -10,7 +10,7 @@ from diarisk.explain.sampled import MOST_ENUMERATED, enumerated, permuted
 from diarisk.scoring.parts.averaged import Averaged
 from diarisk.scoring.parts.base import Risk
 from diarisk.scoring.parts.combinations import WeightedSum
-from diarisk.scoring.parts.composite import Ensemble, Members, Recalibrated
+from diarisk.scoring.parts.composite import ByLevel, Ensemble, Members, Recalibrated
 from diarisk.scoring.parts.steps import ConstantFill, Selection
 
 
@@ -38,13 +38,50 @@ def unwrapped(model: Risk) -> Risk:
 
 
 def contributions(model: Risk, rows: Array, background: Array) -> Contributions:
+    """A row is explained as the learners would fill it, and its blanks also get what averaging changes."""
+    shapley = _of_filled_rows(_without_averaging(model), rows, background)
+    shares = _blank_shares(model, rows)
+    if (lacking := shares.any(axis=1)).any():
+        change = model.log_odds(rows[lacking]) - shapley.base - shapley.values[lacking].sum(axis=1)
+        shapley.values[lacking] += shares[lacking] * (change / shares[lacking].sum(axis=1))[:, None]
+    return shapley
+
+
+def _without_averaging(model: Risk) -> Risk:
+    match model:
+        case Averaged():
+            return model.model
+        case Recalibrated():
+            return replace(model, model=_without_averaging(model.model))
+        case ByLevel():
+            return replace(
+                model, models={level: _without_averaging(one) for level, one in model.models.items()}
+            )
+    return model
+
+
+def _blank_shares(model: Risk, rows: Array) -> Array:
+    """For each cell that is averaged over, the variance that its predictor gives the log-odds; else 0."""
+    shares = np.zeros(rows.shape)
+    match model:
+        case Averaged():
+            return np.asarray(model.blanks(rows) * (model.sway**2 + 1e-12))
+        case Recalibrated():
+            return _blank_shares(model.model, rows)
+        case ByLevel():
+            others = np.arange(rows.shape[1]) != model.column
+            for code, one in enumerate(model.models.values()):
+                cells = np.ix_(rows[:, model.column] == code, others)
+                shares[cells] = _blank_shares(one, rows[cells])
+    return shares
+
+
+def _of_filled_rows(model: Risk, rows: Array, background: Array) -> Contributions:
     if isinstance(model, Recalibrated):
-        inner = contributions(model.model, rows, background)
+        inner = _of_filled_rows(model.model, rows, background)
         return replace(
             inner, values=model.slope * inner.values, base=model.slope * inner.base + model.intercept
         )
-    if isinstance(model, Averaged):
-        return _with_blanks(model, rows, background)
     base, blend = float(model.log_odds(background).mean()), _weighted_members(model)
     exact = blend is not None or rows.shape[1] <= MOST_ENUMERATED
     if not len(rows):
@@ -59,17 +96,6 @@ def contributions(model: Risk, rows: Array, background: Array) -> Contributions:
         if weight and (method := exact_method(learner)):
             values[:, kept_columns(members, rows.shape[1])] += weight * method(learner, ours, theirs)
     return Contributions(rows, values, base, exact)
-
-
-def _with_blanks(model: Averaged, rows: Array, background: Array) -> Contributions:
-    """The blank predictors also get what averaging changes, each in proportion to its sway squared."""
-    inner = contributions(model.model, rows, background)
-    if not (lacking := model.blanks(rows).any(axis=1)).any():
-        return inner
-    shares = model.blanks(rows[lacking]) * (model.sway**2 + 1e-12)
-    change = model.log_odds(rows[lacking]) - inner.base - inner.values[lacking].sum(axis=1)
-    inner.values[lacking] += change[:, None] * shares / shares.sum(axis=1, keepdims=True)
-    return inner
 
 
 def _weighted_members(model: Risk) -> tuple[Members, Array] | None:
