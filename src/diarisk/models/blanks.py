@@ -74,19 +74,29 @@ def _copulas(sample: Sample) -> tuple[Copula, Copula]:
     ]
     width, sizes = powers * len(sample.features), [len(values) for values in groups]
     pooled = np.average([correlation for _, _, correlation in moments], axis=0, weights=sizes)
-    # The correlations of fewer rows than columns span those rows, and would give them away.
-    separate = sample.rarer_class >= 2 * width
-    kept = max(1, min(width, _MOST_AXES, sample.patients // FEWEST_PATIENTS))
-    copulas = []
-    for margin, (centre, spread, own), size in zip(margins, moments, sizes, strict=True):
-        correlation = np.average([own, pooled], axis=0, weights=[size * separate, 2 * width])
-        variances, axes = np.linalg.eigh(correlation)
-        variances += (1 - variances) * width / (width + 2 * sum(sizes))  # towards no correlation
-        rest = float(variances[:-kept].mean()) if kept < width else 1.0
-        copulas.append(
-            Copula(margin, powers, centre, spread, axes[:, -kept:].copy(), variances[-kept:], rest)
-        )
-    return copulas[0], copulas[1]
+    if sample.rarer_class >= 2 * width:
+        axes = [
+            _principal_axes(
+                np.average([own, pooled], axis=0, weights=[size, 2 * width]), sum(sizes), sample.patients
+            )
+            for (_, _, own), size in zip(moments, sizes, strict=True)
+        ]
+    else:  # the correlations of fewer rows than columns span those rows, and would give them away
+        axes = [_principal_axes(pooled, sum(sizes), sample.patients)] * 2
+    others, cases = (
+        Copula(margin, powers, centre, spread, *leading)
+        for margin, (centre, spread, _), leading in zip(margins, moments, axes, strict=True)
+    )
+    return others, cases
+
+
+def _principal_axes(correlation: Array, rows: int, patients: int) -> tuple[Array, Array, float]:
+    """The leading axes, at most one for five patients; their variances; and the mean variance of the rest."""
+    width = len(correlation)
+    kept = max(1, min(width, _MOST_AXES, patients // FEWEST_PATIENTS))
+    variances, axes = np.linalg.eigh(correlation)
+    variances += (1 - variances) * width / (width + 2 * rows)  # towards no correlation
+    return axes[:, -kept:].copy(), variances[-kept:], float(variances[:-kept].mean()) if kept < width else 1.0
 
 
 def _moments(scores: Array) -> tuple[Array, Array, Array]:
