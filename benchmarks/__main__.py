@@ -9,6 +9,7 @@ from pathlib import Path
 SECTIONS = {
     "accuracy": "accuracy",
     "untuned": "accuracy",
+    "blanks": "blanks",
     "scoring": "accuracy",
     "parts": "parts",
     "scale": "commands",

@@ -63,7 +63,10 @@ def untuned(options):
 
 def scoring(options):
     """Scoring through `diarisk.load(...).predict`, beside AutoGluon medium held in memory"""
-    sizes = {"1 row, milliseconds": {}, "100,000 rows, milliseconds": {}}
+    sizes = {
+        f"{size}, milliseconds": {}
+        for size in ("1 complete row", "100,000 complete rows", "100,000 rows with their gaps")
+    }
     for name in tables.TASKS:
         table = tables.task(name)
         X = table.drop(columns=["y", "fold"])

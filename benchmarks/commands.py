@@ -23,7 +23,7 @@ def workspace():
     data = Path("data").resolve()
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
         shutil.copytree(data, "data")
-        run("train model=logistic name=warm")  # creates the store
+        run("train name=warm")  # creates the store
         yield
 
 
@@ -94,12 +94,14 @@ def verbs(options):
         "compare nhanes_labs/1 nhanes_labs/2",
         "promote pima/1",
         "predict pima 1.csv",
+        "predict model_folder 1.csv",
         "predict pima 1.csv --explain",
         "predict nhanes_labs/1 100k.csv",
         "predict nhanes_labs/1 data/nhanes.csv --explain",
     ]
     with workspace():
         pd.read_csv("data/pima.csv").head(1).to_csv("1.csv", index=False)
+        shutil.copytree(next(Path("mlruns").rglob("MLmodel")).parent, "model_folder")
         many = (
             pd.read_csv("data/nhanes.csv").drop(columns="seqn").sample(100_000, replace=True, random_state=0)
         )

@@ -23,7 +23,7 @@ from diarisk.config.compose import compose
 from diarisk.evaluation.bootstrap import estimate
 from diarisk.evaluation.predictions import Predictions
 from diarisk.explain.sampled import enumerated
-from diarisk.explain.shapley import contributions
+from diarisk.explain.shapley import contributions, unwrapped
 from diarisk.models.centres import typical_rows
 from diarisk.models.crossfit import fitted
 from diarisk.models.folds import stratified_folds
@@ -44,7 +44,7 @@ def line(ours, theirs, note=""):
 
 def shapley(dataset, *overrides):
     sample = cohort(dataset, *overrides).sample
-    model = fitted(build_model(compose([f"data={dataset}", *overrides])), sample).part
+    model = unwrapped(fitted(build_model(compose([f"data={dataset}", *overrides])), sample).part)
     rows, background = sample.values[:50], typical_rows(sample, 32)
     ours, explained = timed(lambda: contributions(model, rows, background).values)
     theirs, sampled = timed(

@@ -78,8 +78,11 @@ def logistic(X, y, folder):
 
 
 def scoring_seconds(score, X):
-    """The best of several calls, for one row and for 100,000."""
-    sizes = ((X.head(1), 30), (X.sample(100_000, replace=True, random_state=0).reset_index(drop=True), 3))
+    """The best of several calls: for one row, for 100,000 complete rows, and for 100,000 as they come."""
+    many = [
+        rows.sample(100_000, replace=True, random_state=0).reset_index(drop=True) for rows in (X.dropna(), X)
+    ]
+    sizes = ((X.dropna().head(1), 30), *((rows, 3) for rows in many))
     return [
         min(timeit.repeat(lambda rows=rows: score(rows), number=1, repeat=calls)) for rows, calls in sizes
     ]

@@ -15,8 +15,8 @@ def cohort(name, *overrides):
     return read_and_audit(compose([f"data={name}", *overrides])).cohort
 
 
-def task(name):
-    patients = cohort(name)
+def task(name, *overrides):
+    patients = cohort(name, *overrides)
     columns = zip(patients.schema.columns, patients.sample.values.T, strict=True)
     X = {
         one.name: pd.Series(values).map(dict(enumerate(one.levels))) if one.levels else values
