@@ -47,6 +47,11 @@ class Schema:
     def names(self) -> list[str]:
         return [column.name for column in self.columns]
 
+    @property
+    def may_be_unknown(self) -> Array:
+        """The predictors whose blank is neither refused, as a required one's is, nor an unticked box."""
+        return np.array([not (one.is_tick_box or one.name in self.required) for one in self.columns])
+
     def conform(self, table: pd.DataFrame) -> Conformed:
         """Read the predictors from a table, whatever their order and letter case, and judge each row."""
         cells = _cells(self.columns, table)

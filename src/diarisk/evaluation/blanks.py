@@ -35,17 +35,12 @@ class BlankTrial:
     @classmethod
     def of(cls, cohort: Cohort, tested: Array) -> "BlankTrial":
         """Of a wide table, it takes the predictors that differ most between cases and others."""
-        sample, schema = cohort.sample, cohort.schema
-        optional = [
-            j
-            for j, one in enumerate(schema.columns)
-            if not one.is_tick_box and one.name not in schema.required
-        ]
+        sample, optional = cohort.sample, np.flatnonzero(cohort.schema.may_be_unknown)
         if len(optional) > _MOST_PREDICTORS:
             centred = np.nan_to_num(sample.values - np.nanmean(sample.values, axis=0))
             strength = np.abs((sample.y - sample.y.mean()) @ centred) / (centred.std(axis=0) + 1e-300)
-            optional = sorted(optional, key=lambda j: -strength[j])[:_MOST_PREDICTORS]
-        return cls(np.array(optional, dtype=int), _MOST_ROWS / np.bincount(sample.y[tested], minlength=2))
+            optional = optional[np.argsort(-strength[optional], kind="stable")[:_MOST_PREDICTORS]]
+        return cls(optional, _MOST_ROWS / np.bincount(sample.y[tested], minlength=2))
 
     def on(self, fit: Fit, test: Sample) -> Blanked:
         test = test.rows(np.random.default_rng(0).random(len(test)) < self.shares[test.y])

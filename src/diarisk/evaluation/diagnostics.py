@@ -17,7 +17,7 @@ from diarisk.models.combiners import Stack
 from diarisk.models.folds import stratified_folds
 from diarisk.models.impute import Fill, imputation_error
 from diarisk.models.panel import seeded
-from diarisk.models.recipe import Recipe
+from diarisk.models.recipe import Recipe, prevalence_shift
 from diarisk.models.summary import RecipeSummary, Summary, Table
 from diarisk.models.thresholds import Rule
 from diarisk.parallel import in_parallel
@@ -77,7 +77,7 @@ def _frame(table: Table, fitted: RecipeSummary, rule: Rule) -> pd.DataFrame:
     """The table, with figures for each row that is a way to predict."""
     y, figures = fitted.members.y, []
     for log_odds in table.log_odds:
-        risk = expit(log_odds + fitted.shift)
+        risk = expit(log_odds + prevalence_shift(fitted.prevalence, y))
         values = point_values(Predictions.of(y, risk, rule.choose(risk, y), prevalence=fitted.prevalence))
         figures.append({name: values[name] for name in _FIGURES})
     return pd.DataFrame(table.columns).join(pd.DataFrame(figures))

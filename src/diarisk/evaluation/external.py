@@ -106,11 +106,8 @@ def other_cohort(
     by_name = {name: codes[heading(name)] for name in table.columns if codes.get(heading(name))}
     present = {heading(name): name for name in table.columns}
     named = find(settings.id, table.columns, "--id") if settings.id else present.get(heading(schema.id or ""))
-    as_trained = (settings.positive, settings.negative, heading(target)) == (
-        None,
-        None,
-        heading(outcome.name),
-    )
+    relabelled = settings.positive is not None or settings.negative is not None
+    as_trained = not relabelled and heading(target) == heading(outcome.name)
     enrolled = enrol(table, settings, target, named, by_name, outcome if as_trained else None)
     flow, identity = enrolled.flow, enrolled.identity
     rows = replace(schema, columns=columns).conform(flow.table)

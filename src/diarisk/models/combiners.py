@@ -96,10 +96,10 @@ class Blend(Combiner):
         return f"a blend of the log-odds of {listing(members)}"
 
     def tables(self, members: Sample) -> list[Table]:
+        if len(members.names) == 1:
+            return []
         columns = {"learner": members.names, "weight": self.part_.weights}
-        return [Table("weights", "Weights of the base learners' log-odds", columns)] * (
-            len(members.names) > 1
-        )
+        return [Table("weights", "Weights of the base learners' log-odds", columns)]
 
 
 @dataclass(eq=False, repr=False)

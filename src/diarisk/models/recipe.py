@@ -119,9 +119,7 @@ class Recipe(Composite):
             members=members.names,
             thresholds=self._thresholds(self.threshold, inner, sample.y),
             out_of_fold=inner,
-            recipes={
-                "": RecipeSummary(combiner.combining(members.names), tables, members, self.prevalence, shift)
-            },
+            recipes={"": RecipeSummary(combiner.combining(members.names), tables, members, self.prevalence)},
             holds_rows=combiner.holds_rows or any(learner.holds_rows for learner in self.learners.values()),
         )
 

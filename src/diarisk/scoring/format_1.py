@@ -68,7 +68,7 @@ def migrated(content: bytes, card: Card, trust: Trust) -> Predictor:
 def unaveraged(schema: Schema, model: Risk, background: Array, rows: int) -> tuple[str, ...]:
     """The predictors whose blank the model would misread, but for those that hardly matter even together."""
     shares = normal_shares(_GRID)
-    optional = np.array([not (one.is_tick_box or one.name in schema.required) for one in schema.columns])
+    optional = schema.may_be_unknown
     likely = np.array([_quantiles(column) for column in schema.columns])
     tried = np.column_stack([likely, np.where(optional, np.nan, likely[:, 0])])
     log_odds = probe(model, background[::8] if len(likely) <= _WIDE else background[:1], tried)

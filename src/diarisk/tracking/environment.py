@@ -19,9 +19,8 @@ def our_mlflow_settings() -> Iterator[None]:
     """Opening a store also silences MLflow's logger, until this block ends."""
     added = {name: value for name, value in _DEFAULTS.items() if name not in os.environ}
     logger = logging.getLogger("mlflow")
-    level = (
-        logger.level or os.environ.get("MLFLOW_LOGGING_LEVEL", "INFO").upper()
-    )  # as importing it would set
+    # A logger without a level gets back the one that importing MLflow gives it.
+    level = logger.level or os.environ.get("MLFLOW_LOGGING_LEVEL", "INFO").upper()
     os.environ.update(added)
     try:
         yield

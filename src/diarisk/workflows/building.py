@@ -84,9 +84,8 @@ def build_model(settings: Settings) -> Composite:
     return PerGroup(model.by, recipe, variants)
 
 
-def method_in_words(settings: Settings, summary: Summary) -> str:
+def method_in_words(settings: Settings, recipe: Recipe, summary: Summary) -> str:
     """The fitted model's method, for the card and the methods paragraph."""
-    recipe = build_recipe(settings)
     sentences = (
         [f"A separate model was fitted for each level of {settings.model.by}."] if settings.model.by else []
     )

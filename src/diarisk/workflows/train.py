@@ -106,12 +106,13 @@ def record(run: Run, settings: Settings, audited: Audited, analysis: Analysis, o
 
 
 def _card(run: Run, settings: Settings, audited: Audited, analysis: Analysis) -> Card:
-    summary, rule = analysis.fit.summary, build_recipe(settings).threshold
+    recipe, summary = build_recipe(settings), analysis.fit.summary
+    rule = recipe.threshold
     return Card(
         name=audited.name,
         created=datetime.now(UTC).isoformat(timespec="seconds"),
         run_id=run.id,
-        method=method_in_words(settings, summary),
+        method=method_in_words(settings, recipe, summary),
         outcome=settings.data.outcome,
         source=settings.data.source,
         where=settings.data.where,

@@ -7,6 +7,7 @@ import numpy as np
 
 from diarisk.data.sample import Array
 from diarisk.scoring.parts.base import Part
+from diarisk.scoring.probe import normal_shares
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,10 +36,10 @@ class Margins(Part, kind="margins"):
     @cached_property
     def _knots(self) -> list[tuple[Array, Array]]:
         """Each predictor's distinct quantiles, and the mean normal score of the patients at each."""
-        density, knots = np.exp(-(self.grid**2) / 2), []
+        shares, knots = normal_shares(self.grid), []
         for quantiles in self.quantiles:
             distinct, at = np.unique(quantiles, return_inverse=True)
-            knots.append((distinct, np.bincount(at, density * self.grid) / np.bincount(at, density)))
+            knots.append((distinct, np.bincount(at, shares * self.grid) / np.bincount(at, shares)))
         return knots
 
 
@@ -68,7 +69,7 @@ class Copula(Part, kind="copula"):
         loadings = self.axes * (1 / self.rest - 1 / self.variances)
         along_axes = scores @ loadings
         copies = np.repeat(values[:, None], len(normals), axis=1)
-        for rows in alike_rows(gaps := np.isnan(values)):
+        for rows in _alike_rows(gaps := np.isnan(values)):
             unknown = np.tile(gaps[rows[0]], self.powers)
             axes = self.axes[unknown]
             covariance = np.linalg.inv(np.eye(len(axes)) / self.rest - loadings[unknown] @ axes.T)
@@ -82,7 +83,7 @@ class Copula(Part, kind="copula"):
         return copies
 
 
-def alike_rows(marks: Array) -> list[Array]:
+def _alike_rows(marks: Array) -> list[Array]:
     """The positions of the rows with each pattern of marks."""
     packed = np.ascontiguousarray(np.packbits(marks, axis=1))
     _, pattern, sizes = np.unique(packed.view(f"V{packed.shape[1]}"), return_inverse=True, return_counts=True)
