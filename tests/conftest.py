@@ -20,7 +20,7 @@ def workspace(tmp_path, monkeypatch):
 @pytest.fixture
 def no_figures(monkeypatch):
     """Drawing is most of a small study's time. Tests of the report do without this."""
-    monkeypatch.setattr(study, "render", lambda drawings: {})
+    monkeypatch.setattr(study, "render", lambda *_: {})
 
 
 @pytest.fixture(scope="session")
@@ -32,7 +32,7 @@ def trained_once(tmp_path_factory):
         table.assign(dm=table.dm.map({1: "Diabetic", 0: "Healthy"})).to_csv("clinic.csv", index=False)
         common = on_file("clinic.csv", "data.positive=Diabetic", "data.id=patient", "data.units.bmi=kg/m²")
         succeed("train", *common, "out=first")
-        patch.setattr(study, "render", lambda drawings: {})
+        patch.setattr(study, "render", lambda *_: {})
         succeed("train", *common, "model=logistic", "out=second")
     return folder
 

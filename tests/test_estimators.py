@@ -207,9 +207,14 @@ DELIBERATE = dict.fromkeys(
         "check_classifier_data_not_an_array",
         "check_classifiers_classes",
         "check_fit2d_1feature",
+        *(
+            f"check_sample_weights_{name}"
+            for name in ("pandas_series", "not_an_array", "shape", "not_overwritten")
+        ),
     ),
     _GUESS,
 ) | {
+    "check_sample_weight_equivalence_on_dense_data": "a row of weight 3 is one patient, not three",
     "check_classifiers_train": "predict flags at the chosen threshold, not at one half",
     "check_parameters_default_constructible": "the defaults are estimators, made anew for each instance",
 }

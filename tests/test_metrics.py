@@ -13,12 +13,13 @@ from diarisk.config.compose import compose
 from diarisk.config.settings import DataSettings, ScoreSettings
 from diarisk.config.standalone import GateSettings
 from diarisk.estimate import Estimate
-from diarisk.evaluation.bootstrap import bootstrap, estimate, point_values, resample_counts
+from diarisk.evaluation.bootstrap import bootstrap, estimate, point_values
 from diarisk.evaluation.comparison import compare
 from diarisk.evaluation.curves import curves
 from diarisk.evaluation.gate import champion_check, own_checks
 from diarisk.evaluation.metrics import TITLES
 from diarisk.evaluation.predictions import Predictions
+from diarisk.evaluation.resampling import Resampling
 from diarisk.evaluation.scores import beside_model, point_scores
 from diarisk.evaluation.significance import delong_interval, delong_test, mcnemar, wilson
 from diarisk.evaluation.subgroups import by_subgroup, subgroup_labels
@@ -61,7 +62,7 @@ def test_each_resample_agrees_with_scikit_learn(seed):
     rng = np.random.default_rng(seed)
     scored = Predictions.of(Y, A.risk, 0.3, rng.permutation(600) // 3, [None, 0.1][seed % 2])
     draws = bootstrap({"": [scored]}, 3, seed)[""].draws
-    for counts, found in zip(next(resample_counts(200, 3, seed)).T, draws.T, strict=True):
+    for counts, found in zip(next(Resampling.of(scored).counts(3, seed)).T, draws.T, strict=True):
         weight, found = (
             {"sample_weight": counts[scored.group] * scored.weight},
             dict(zip(TITLES, found, strict=True)),

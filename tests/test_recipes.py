@@ -197,9 +197,11 @@ def test_threshold_rules_against_a_full_roc_curve(seed):
     risk = rng.random(200).round(2)
     y = (rng.random(200) < risk).astype(int)
     false, true, cuts = roc_curve(y, risk, drop_intermediate=False)
-    assert (true - false)[cuts == Youden().choose(risk, y)] == pytest.approx(max(true - false))
-    assert 0.85 <= true[cuts == Sensitivity().choose(risk, y)] < 0.9
-    assert Fixed(0.1).choose(risk, y) == 0.1
+    assert (true - false)[cuts == Youden().choose(risk, y, np.ones(len(y)))] == pytest.approx(
+        max(true - false)
+    )
+    assert 0.85 <= true[cuts == Sensitivity().choose(risk, y, np.ones(len(y)))] < 0.9
+    assert Fixed(0.1).choose(risk, y, np.ones(len(y))) == 0.1
 
 
 def test_the_threshold_holds_on_new_patients_even_for_a_learner_that_memorises():

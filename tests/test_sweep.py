@@ -59,7 +59,7 @@ def test_a_failing_trial_ends_nothing_and_the_same_command_resumes(monkeypatch):
 
 
 def test_an_interrupted_sweep_resumes_and_a_changed_one_does_not(monkeypatch):
-    monkeypatch.setattr(style, "render", lambda drawings: {})
+    monkeypatch.setattr(style, "render", lambda *_: {})
     record = sweep._record
 
     def stop_at_the_fourth(parent, search, trial, *rest):
@@ -81,7 +81,7 @@ def test_an_interrupted_sweep_resumes_and_a_changed_one_does_not(monkeypatch):
 
 
 def test_all_the_learners_of_a_stack_and_a_choice_of_step(monkeypatch):
-    monkeypatch.setattr(style, "render", lambda drawings: {})
+    monkeypatch.setattr(style, "render", lambda *_: {})
     succeed(
         "train",
         "-m",

@@ -19,7 +19,7 @@ NEW = clinic(400, 9).assign(
 
 @pytest.fixture(autouse=True)
 def undrawn(monkeypatch):
-    monkeypatch.setattr(style, "render", lambda drawings: {})
+    monkeypatch.setattr(style, "render", lambda *_: {})
 
 
 def validated(table, *flags, model="clinic/1", **saving):

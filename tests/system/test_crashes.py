@@ -17,7 +17,7 @@ KILLER = """
 import os, pkgutil, sys
 from diarisk import cli
 from diarisk.workflows import study
-study.render = lambda drawings: {}
+study.render = lambda *_: {}
 target, calls, signal = sys.argv[1], int(sys.argv[2]), int(sys.argv[3])
 home, name = target.rsplit(".", 1)
 original = getattr(owner := pkgutil.resolve_name(home), name)

@@ -105,7 +105,7 @@ def test_the_reproduction():
 
 
 def test_sweeps_on_random_labels_report_chance(no_figures, monkeypatch):
-    monkeypatch.setattr(style, "render", lambda drawings: {})
+    monkeypatch.setattr(style, "render", lambda *_: {})
     aurocs = []
     for seed in range(20):
         clinic(200, seed).assign(dm=np.random.default_rng(seed + 100).permutation(200) % 2).to_csv(

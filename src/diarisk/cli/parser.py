@@ -13,6 +13,7 @@ _VERBS = {
         "diarisk train",
         "diarisk train data=nhanes_2017 model=catboost learner.catboost.depth=4",
         "diarisk train data=file data.path=cohort.xlsx data.target=dm data.positive=yes data.id=patient",
+        "diarisk train data.path=cohort.csv data.target=dm data.time=years data.horizon=5",
         "diarisk train -m data=pima,nhanes_2017 model=logistic,catboost",
         "diarisk train -m sweep=catboost",
     ),
@@ -137,6 +138,7 @@ def _add_arguments(verbs: dict[str, argparse.ArgumentParser]) -> None:
             metavar="SHARE",
             help="weight a case-control cohort to this share of cases",
         )
+        _add_weighting(verbs[name])
     verbs["rollback"].add_argument("name", metavar="NAME")
     verbs["predict"].add_argument("file", type=Path, metavar="FILE")
     verbs["predict"].add_argument(
@@ -155,3 +157,21 @@ def _add_arguments(verbs: dict[str, argparse.ArgumentParser]) -> None:
     )
     for name, port in (("serve", 8000), ("ui", 5000)):
         verbs[name].add_argument("--port", type=int, default=port, metavar="N", help="default: %(default)s")
+
+
+def _add_weighting(verb: argparse.ArgumentParser) -> None:
+    group = verb.add_argument_group(
+        "follow-up and survey columns",
+        "Needed only where they are not as in training. '' says that there is none.",
+    )
+    group.add_argument(
+        "--time", action="append", metavar="COLUMN", help="a duration; or twice, a start and an end"
+    )
+    group.add_argument("--time-unit", metavar="UNIT", help="years, months, weeks or days")
+    group.add_argument("--competing", action="append", metavar="CONDITION", help="such as died=1")
+    for name, meaning in (
+        ("weight", "sampling weights"),
+        ("cluster", "sampling units"),
+        ("strata", "strata"),
+    ):
+        group.add_argument(f"--{name}", metavar="COLUMN", help=f"the survey's {meaning}")

@@ -13,6 +13,8 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
+from diarisk.data.cohort.flow import Exclusion
+from diarisk.data.weighting import Weighting, in_years, within
 from diarisk.errors import counted, listing
 from diarisk.estimate import Estimate
 from diarisk.evaluation.metrics import TITLES
@@ -74,17 +76,40 @@ def _findings(findings: Iterable[Finding]) -> None:
 
 
 def _label(model: Predictor) -> str:
-    return f"{model.label}{' (leaky)' * model.card.leaky}"
+    horizon = f" ({model.card.condition})" if model.horizon else ""
+    return f"{model.label}{horizon}{' (leaky)' * model.card.leaky}"
 
 
 def _cohort(name: str, schema: Schema, results: dict[str, Any]) -> None:
     outcome = schema.outcome
     disease = f"{outcome.name} = {listing(outcome.positive)}, against {listing(outcome.negative)}"
-    print(f"{name}: {counted(results['rows'], 'row')}, {results['events']:,} with diabetes ({disease}).")
+    cases = f"with diabetes{within(schema.weighting.horizon)}"
+    print(f"{name}: {counted(results['rows'], 'row')}, {results['events']:,} {cases} ({disease}).")
+    _weighting(schema.weighting, results["flow"])
     print(f"Predictors: {listing(schema.names, 30)}.")
-    for left in results["exclusions"]:
-        rows = counted(left["cases"] + left["others"] + left["unknown"], "row")
-        print(f"Left out: {rows}, {left['cases']:,} with diabetes ({left['reason']}).")
+    _exclusions([Exclusion(**left) for left in results["exclusions"]], schema.weighting)
+
+
+def _exclusions(exclusions: Iterable[Exclusion], weighting: Weighting) -> None:
+    for left in exclusions:
+        cases = f", {left.cases:,} with diabetes{within(weighting.horizon)}" * (
+            not weighting.horizon or left.unknown < left.rows
+        )
+        print(f"Left out: {counted(left.rows, 'row')}{cases} ({left.reason}).")
+
+
+def _weighting(weighting: Weighting, counts: Mapping[str, int]) -> None:
+    if weighting.horizon:
+        died = f"{counts['competing']:,} died first ({' and '.join(weighting.competing)}), " * bool(
+            weighting.competing
+        )
+        print(
+            f"Of the others, {died}{counts['left']:,} left sooner and {counts['others']:,} were followed "
+            f"for {in_years(weighting.horizon)}."
+        )
+    if weighting.is_survey:
+        named = {"weights": weighting.weight, "clusters": weighting.cluster, "strata": weighting.strata}
+        print(f"Survey: {', '.join(f'{part} from {name}' for part, name in named.items() if name)}.")
 
 
 def audit(audited: Audited, out: Path) -> None:
@@ -98,8 +123,8 @@ def study(done: Study) -> None:
     _cohort(card.name, done.model.schema, done.results)
     _findings(done.findings)
     _metrics({f"{'LEAKY ' * card.leaky}{card.validation} (95% interval)": done.metrics})
-    for name, within in done.results["auroc_within"].items():
-        print(f"AUROC within {name}: {Estimate(**within)}, against {done.metrics['auroc'].value:.3f} pooled.")
+    for name, auroc in done.results["auroc_within"].items():
+        print(f"AUROC within {name}: {Estimate(**auroc)}, against {done.metrics['auroc'].value:.3f} pooled.")
     print(
         "Log loss of the learners: "
         + ", ".join(f"{name} {metrics['log_loss'].value:.3f}" for name, metrics in done.learners.items())
@@ -146,11 +171,14 @@ def validation(done: Validation) -> None:
     result = done.result
     print(f"{_label(done.model)} on {result.dataset}. {result.overlap}")
     _findings(finding for finding in result.findings if finding.message != result.overlap)
-    for left in result.exclusions:
-        print(f"Left out: {counted(left.rows, 'row')}, {left.cases:,} with diabetes ({left.reason}).")
+    _exclusions(result.exclusions, result.weighting)
     if result.prevalence:
         print(f"Rows are weighted to a prevalence of {result.prevalence:.1%}.")
-    print(f"Left to judge by: {counted(result.rows, 'row')}, {result.events:,} with diabetes.")
+    print(
+        f"Left to judge by: {counted(result.counts.rows, 'row')}, {result.counts.cases:,} with "
+        f"diabetes{within(result.weighting.horizon)}."
+    )
+    _weighting(result.weighting, vars(result.counts))
     if result.columns:
         _metrics(result.columns)
     if result.unscored and result.evaluation:

@@ -9,10 +9,9 @@ from diarisk.errors import DiariskError, counted
 
 
 def _flags(given: Namespace) -> dict[str, Any]:
-    return {
-        key: getattr(given, key)
-        for key in ("target", "positive", "negative", "id", "where", "sheet", "encoding", "prevalence")
-    }
+    reading = ("target", "positive", "negative", "id", "where", "sheet", "encoding")
+    weighing = ("prevalence", "time", "time_unit", "competing", "weight", "cluster", "strata")
+    return {key: getattr(given, key) for key in (*reading, *weighing)}
 
 
 def _overrides(given: Namespace) -> list[str]:

@@ -16,11 +16,12 @@ _TEXT = _PATHS | {
         f"data.{key}"
         for key in ("name", "sheet", "encoding", "source", "target", "positive", "negative", "id", "sex")
     ),
+    *(f"data.{key}" for key in ("male", "time", "weight", "cluster", "strata")),
 }
 _LISTS = {
     "explain.dependence",
     *(f"data.{key}" for key in ("where", "predictors", "drop", "defines_outcome", "accept", "categorical")),
-    *(f"data.{key}" for key in ("zero_is_missing", "subgroups")),
+    *(f"data.{key}" for key in ("zero_is_missing", "subgroups", "competing")),
 }
 _BY_COLUMN = re.compile(r"data\.(missing_codes|ranges|bands|units|labels|score_items)\.(.+)")
 
@@ -56,7 +57,7 @@ def _override(argument: str, multirun: bool) -> str:
         return f"++{bare}={value}"
     if value == "null" or not sign:
         return argument
-    if bare in _LISTS or (bare in ("data.positive", "data.negative") and value.startswith("[")):
+    if bare in _LISTS or (bare in ("data.positive", "data.negative", "data.time") and value.startswith("[")):
         return argument if multirun and "],[" in value else f"{key}={_list(value)}"
     if bare in _TEXT:
         several = (

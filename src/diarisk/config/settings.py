@@ -6,6 +6,7 @@ from typing import Any
 from diarisk.errors import DiariskError, unknown
 
 ENCODED_KEY = "hex-encoded-"  # marks a column's name that came through the command line
+PER_YEAR = {"years": 1.0, "months": 12.0, "weeks": 365.25 / 7, "days": 365.25}
 
 
 def _decoded(key: object) -> str:
@@ -44,6 +45,13 @@ class DataSettings:
     negative: Any = None
     outcome: str = "existing"
     prevalence: float | None = None
+    time: Any = None
+    time_unit: str | None = None
+    horizon: float | None = None
+    competing: list[str] = field(default_factory=list)
+    weight: str | None = None
+    cluster: str | None = None
+    strata: str | None = None
     id: str | None = None
     where: list[str] = field(default_factory=list)
     complete_cases: bool = False
@@ -60,6 +68,7 @@ class DataSettings:
     units: dict[Any, str] = field(default_factory=dict)
     labels: dict[Any, str] = field(default_factory=dict)
     sex: str = "sex"
+    male: str = "male"
     subgroups: list[str] | None = None
     bands: dict[Any, list[Any]] = field(default_factory=dict)
     score_items: dict[str, str] = field(default_factory=dict)
@@ -67,6 +76,14 @@ class DataSettings:
     def __post_init__(self) -> None:
         _choose("data.outcome", self.outcome, "existing", "undiagnosed", "future")
         _choose("data.repeats", self.repeats, "once", "together", "leaky")
+        _choose("data.time_unit", self.time_unit or "years", *PER_YEAR)
+        years = self.horizon
+        require(
+            "data.horizon",
+            years,
+            years is None or 0 < years <= 100,
+            "a number of years, above 0 and up to 100",
+        )
         share = self.prevalence
         require("data.prevalence", share, share is None or 0 < share < 1, "a share between 0 and 1")
         for key in ("missing_codes", "ranges", "units", "labels", "bands", "score_items"):

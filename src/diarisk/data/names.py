@@ -67,6 +67,11 @@ def spelling(name: object) -> str:
     return re.sub(" ?, ?", ",", heading(name))
 
 
+def setting(key: str, column: str) -> str:
+    """A setting such as `data.time=days`, ready to be pasted into a command."""
+    return f"{key}={_shell_word(column)}"
+
+
 def list_setting(key: str, items: Iterable[object]) -> str:
     """A setting such as `data.drop=[a,b]`, ready to be pasted into a command."""
     texts = dict.fromkeys(map(str, items))

@@ -1,7 +1,7 @@
 """What a model expects of its input, and the one place where input is made to conform."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -11,6 +11,7 @@ from diarisk.data.column import Column
 from diarisk.data.names import heading
 from diarisk.data.outcome import Outcome
 from diarisk.data.sample import Array
+from diarisk.data.weighting import Weighting
 from diarisk.errors import DiariskError, listing
 
 _DATE = "a date such as 2024-01-31"
@@ -42,6 +43,7 @@ class Schema:
     required: tuple[str, ...] = ()
     fewest_values: int = 1
     unaveraged: tuple[str, ...] = ()
+    weighting: Weighting = field(default_factory=Weighting)
 
     @property
     def names(self) -> list[str]:

@@ -18,9 +18,9 @@ _MOST_ROWS = np.array([1000, 500])  # others and cases, over all folds
 
 @dataclass(frozen=True, eq=False)
 class Blanked:
-    """One fold's risks: a column for the rows as they are, then one for each predictor left blank."""
+    """The risks of a fold's `tried` rows: as they are, then with each predictor left blank in turn."""
 
-    y: Array
+    tried: Array
     risks: Array
     threshold: float
 
@@ -40,21 +40,24 @@ class BlankTrial:
             centred = np.nan_to_num(sample.values - np.nanmean(sample.values, axis=0))
             strength = np.abs((sample.y - sample.y.mean()) @ centred) / (centred.std(axis=0) + 1e-300)
             optional = optional[np.argsort(-strength[optional], kind="stable")[:_MOST_PREDICTORS]]
-        return cls(optional, _MOST_ROWS / np.bincount(sample.y[tested], minlength=2))
+        return cls(optional, _MOST_ROWS / np.bincount(sample.y[tested], sample.known[tested], 2))
 
     def on(self, fit: Fit, test: Sample) -> Blanked:
-        test = test.rows(np.random.default_rng(0).random(len(test)) < self.shares[test.y])
+        tried = test.known & (np.random.default_rng(0).random(len(test)) < self.shares[test.y])
+        test = test.rows(tried)
         blank = np.append(-1, self.columns)[:, None, None] == np.arange(len(test.features))
         log_odds = fit.model.log_odds(np.where(blank, np.nan, test.values).reshape(-1, len(test.features)))
-        return Blanked(test.y, expit(log_odds).reshape(len(blank), len(test)).T, fit.threshold)
+        return Blanked(tried, expit(log_odds).reshape(len(blank), len(test)).T, fit.threshold)
 
-    def costs(self, cohort: Cohort, folds: list[Blanked]) -> pd.DataFrame:
+    def costs(self, cohort: Cohort, tested: Array, weight: Array, folds: list[Blanked]) -> pd.DataFrame:
         """A row for each predictor, the costliest first. Its figures are against the rows as they are."""
-        y = np.concatenate([fold.y for fold in folds])
-        threshold = np.concatenate([np.full(len(fold.y), fold.threshold) for fold in folds])
-        prevalence = cohort.settings.prevalence or float(cohort.sample.y.mean())
+        y, tried = cohort.sample.y, tested[np.concatenate([fold.tried for fold in folds])]
+        threshold = np.concatenate([np.full(len(fold.risks), fold.threshold) for fold in folds])
+        prevalence = float(np.average(y, weights=weight))
         known, *blanks = (
-            point_values(Predictions.of(y, risk, threshold, prevalence=prevalence))
+            point_values(
+                Predictions.of(y[tried], risk, threshold, prevalence=prevalence, weight=weight[tried])
+            )
             for risk in np.vstack([fold.risks for fold in folds]).T
         )
         changed = ("log_loss", "auroc", "sensitivity", "specificity")

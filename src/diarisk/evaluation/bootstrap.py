@@ -1,31 +1,20 @@
-"""Intervals and paired differences, from resampling patients. They are conditional on the fitted models."""
+"""Intervals and paired differences, from resamples. They are conditional on the fitted models."""
 
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from diarisk.data.sample import Array
+from diarisk.data.weights import effective_rows
 from diarisk.estimate import Estimate
 from diarisk.evaluation.metrics import TITLES, Scorer
 from diarisk.evaluation.predictions import Predictions
+from diarisk.evaluation.resampling import Resampling
 from diarisk.evaluation.significance import wilson
 
 Metrics = dict[str, Estimate]
-_COUNTS_AT_ONCE = 2**21
-
-
-def resample_counts(patients: int, resamples: int, seed: int) -> Iterator[Array]:
-    """Blocks of shape (patients, some resamples): how often each patient is drawn."""
-    rng = np.random.default_rng(seed)
-    step = max(8, _COUNTS_AT_ONCE // patients)
-    for start in range(0, resamples, step):
-        block = [
-            np.bincount(rng.integers(patients, size=patients), minlength=patients)
-            for _ in range(min(step, resamples - start))
-        ]
-        yield np.array(block).T.astype(float, order="C")
 
 
 def percentiles(draws: Array) -> Array:
@@ -58,17 +47,18 @@ class Draws:
 class _Averaged:
     """Each metric for each repeat, then averaged."""
 
-    def __init__(self, scored: Predictions, patients: Array, exact: bool = False) -> None:
-        renumbered = replace(scored, group=np.searchsorted(patients, scored.group))
-        self.scorers = [Scorer(repeat, len(patients), exact) for repeat in renumbered.repeats()]
+    def __init__(self, scored: Predictions, resampling: Resampling, exact: bool = False) -> None:
+        self.scorers = [
+            Scorer(one, resampling.places(one), len(resampling), exact) for one in scored.repeats()
+        ]
 
     def __call__(self, counts: Array) -> Array:
         return _mean(np.array([scorer(counts) for scorer in self.scorers]), axis=0)
 
 
 def point_values(scored: Predictions) -> dict[str, float]:
-    patients = np.unique(scored.group)
-    values = _Averaged(scored, patients, exact=True)(np.ones((len(patients), 1)))
+    resampling = Resampling.of(scored)
+    values = _Averaged(scored, resampling, exact=True)(np.ones((len(resampling), 1)))
     return dict(zip(TITLES, values[:, 0].tolist(), strict=True))
 
 
@@ -79,13 +69,17 @@ def bootstrap(models: Mapping[str, Sequence[Predictions]], resamples: int, seed:
     the least log loss on the drawn patients and scores it on those left out, and the value is the mean
     over resamples (BBC-CV: Tsamardinos et al. 2018). To stay paired, its rivals are scored there too.
     """
-    patients = np.unique(np.concatenate([candidates[0].group for candidates in models.values()]))
-    scorers = {name: [_Averaged(one, patients) for one in candidates] for name, candidates in models.items()}
+    resampling = Resampling.of(*(candidates[0] for candidates in models.values()))
+    scorers = {
+        name: [_Averaged(one, resampling) for one in candidates] for name, candidates in models.items()
+    }
     selecting = any(len(candidates) > 1 for candidates in models.values())
     blocks: dict[str, list[Array]] = {name: [] for name in models}
-    for counts in resample_counts(len(patients), resamples, seed):
+    for counts in resampling.counts(resamples, seed):
         for name, candidates in scorers.items():
-            blocks[name].append(_out_of_bag(candidates, counts) if selecting else candidates[0](counts))
+            blocks[name].append(
+                _out_of_bag(candidates, counts, resampling) if selecting else candidates[0](counts)
+            )
     draws = {name: np.hstack(parts) for name, parts in blocks.items()}
     return {
         name: Draws(
@@ -95,30 +89,34 @@ def bootstrap(models: Mapping[str, Sequence[Predictions]], resamples: int, seed:
     }
 
 
-def _out_of_bag(candidates: list[_Averaged], counts: Array) -> Array:
+def _out_of_bag(candidates: list[_Averaged], counts: Array, resampling: Resampling) -> Array:
     losses = [
         np.sum([scorer.log_loss(counts) for scorer in candidate.scorers], axis=0) for candidate in candidates
     ]
     winners = np.argmin(losses, axis=0)
     draws = np.empty((len(TITLES), counts.shape[1]))
     for winner in np.unique(winners):
-        draws[:, winners == winner] = candidates[winner]((counts[:, winners == winner] == 0).astype(float))
+        draws[:, winners == winner] = candidates[winner](resampling.out_of_bag(counts[:, winners == winner]))
     return draws
 
 
 def with_binomial_limits(metrics: Metrics, scored: Predictions) -> Metrics:
     """A share of 0 or 1 is the same in every resample, so it takes Wilson's interval instead."""
-    tn, fp, fn, tp = scored.confusion().values()
-    totals = {
-        "sensitivity": tp + fn,
-        "specificity": tn + fp,
-        "ppv": tp + fp,
-        "npv": tn + fn,
-        "accuracy": tp + fn + tn + fp,
+    case, flagged, repeats = scored.y == 1, scored.flagged, len(np.unique(scored.repeat))
+    among = {
+        "sensitivity": case,
+        "specificity": ~case,
+        "ppv": flagged,
+        "npv": ~flagged,
+        "accuracy": scored.known,
     }
-    certain = [name for name in totals if min(metrics[name].value, 1 - metrics[name].value) < 1e-12]
+    totals = {
+        name: effective_rows(scored.weight[rows]) / repeats
+        for name, rows in among.items()
+        if min(metrics[name].value, 1 - metrics[name].value) < 1e-12
+    }
     return metrics | {
-        name: wilson(round(metrics[name].value) * totals[name], totals[name]) for name in certain
+        name: wilson(round(metrics[name].value) * total, total) for name, total in totals.items()
     }
 
 

@@ -6,9 +6,11 @@ import numpy as np
 import pandas as pd
 
 from diarisk.data.sample import Array
-from diarisk.evaluation.bootstrap import percentiles, resample_counts
+from diarisk.data.weights import effective_rows
+from diarisk.evaluation.bootstrap import percentiles
 from diarisk.evaluation.metrics import tally
 from diarisk.evaluation.predictions import Predictions
+from diarisk.evaluation.resampling import Resampling
 
 _RESAMPLES = 300
 
@@ -26,19 +28,17 @@ class Curves:
 
 
 def curves(scored: Predictions, seed: int = 0) -> Curves:
-    patients, group = np.unique(scored.group, return_inverse=True)
+    resampling = Resampling.of(scored)
     thresholds = np.union1d(np.arange(100) / 100, np.quantile(scored.risk, np.linspace(0, 1, 101)[:-1]))
     tenths = int(np.clip(scored.rarer_class // 8, 3, 10))
     step = np.searchsorted(thresholds, scored.risk, "right") - 1
     tenth = np.searchsorted(np.quantile(scored.risk, np.arange(1, tenths) / tenths), scored.risk, "right")
     tallies = [
-        tally(2 * bins + scored.y, group, scored.weight, 2 * size, len(patients))
+        tally(2 * bins + scored.y, resampling.places(scored), scored.weight, 2 * size, len(resampling))
         for bins, size in ((step, len(thresholds)), (tenth, tenths))
     ]
-    parts = [[matrix @ np.ones((len(patients), 1)) for matrix in tallies]]
-    parts += [
-        [matrix @ counts for matrix in tallies] for counts in resample_counts(len(patients), _RESAMPLES, seed)
-    ]
+    parts = [[matrix @ np.ones((len(resampling), 1)) for matrix in tallies]]
+    parts += [[matrix @ counts for matrix in tallies] for counts in resampling.counts(_RESAMPLES, seed)]
     at_step, in_tenth = (
         np.hstack(blocks).reshape(-1, 2, _RESAMPLES + 1) for blocks in zip(*parts, strict=True)
     )
@@ -77,7 +77,10 @@ def _banded(figures: dict[str, Array]) -> pd.DataFrame:
 
 def _with_binomial_floor(table: pd.DataFrame, scored: Predictions, tenth: Array) -> pd.DataFrame:
     """A group with no cases, or only cases, would have no band: it takes Wilson's."""
-    patients = np.array([len(np.unique(scored.group[tenth == k])) for k in range(len(table))])
+    groups = [scored.where(scored.known & (tenth == k)) for k in range(len(table))]
+    patients = np.array(
+        [effective_rows(one.weight[np.unique(one.group, return_index=True)[1]]) for one in groups]
+    )
     reach = 3.84 / (patients + 3.84)
     table["observed_high"] = table.observed_high.mask(table.observed == 0, reach)
     table["observed_low"] = table.observed_low.mask(table.observed == 1, 1 - reach)

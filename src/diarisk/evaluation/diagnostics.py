@@ -75,9 +75,10 @@ def _stacks(members: Sample, recipe: Recipe, metas: Mapping[str, Model]) -> Tabl
 
 def _frame(table: Table, fitted: RecipeSummary, rule: Rule) -> pd.DataFrame:
     """The table, with figures for each row that is a way to predict."""
-    y, figures = fitted.members.y, []
+    y, weight, figures = fitted.members.y, fitted.members.weight, []
     for log_odds in table.log_odds:
-        risk = expit(log_odds + prevalence_shift(fitted.prevalence, y))
-        values = point_values(Predictions.of(y, risk, rule.choose(risk, y), prevalence=fitted.prevalence))
+        risk = expit(log_odds + prevalence_shift(fitted.prevalence, y.mean()))
+        threshold = rule.choose(risk, y, weight)
+        values = point_values(Predictions.of(y, risk, threshold, prevalence=fitted.prevalence, weight=weight))
         figures.append({name: values[name] for name in _FIGURES})
     return pd.DataFrame(table.columns).join(pd.DataFrame(figures))

@@ -5,10 +5,12 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+from diarisk.data.sample import FollowUp
 from diarisk.estimate import Estimate
 from diarisk.evaluation.bootstrap import Metrics, bootstrap, with_binomial_limits
 from diarisk.evaluation.comparison import Comparison
 from diarisk.evaluation.curves import Curves, curves
+from diarisk.evaluation.incidence import RiskGroup, risk_groups
 from diarisk.evaluation.predictions import Predictions
 from diarisk.evaluation.scores import Points, ScoreResult, beside_model
 from diarisk.evaluation.subgroups import Labels, Subgroup, by_subgroup
@@ -22,6 +24,7 @@ class Evaluation:
 
     `learners` are the base learners and plain logistic regression. `rivals` has their metrics, and
     `against` the model minus each. `within` has the AUROC within the levels of each site column.
+    `risk_groups` is empty unless there is a `horizon`, in years.
     """
 
     candidates: list[Predictions]
@@ -33,6 +36,8 @@ class Evaluation:
     subgroups: list[Subgroup]
     scores: list[ScoreResult]
     within: dict[str, Estimate]
+    horizon: float | None
+    risk_groups: list[RiskGroup]
 
     @property
     def scored(self) -> Predictions:
@@ -46,6 +51,7 @@ def evaluate(
     resamples: int = 1000,
     seed: int = 0,
     sites: Collection[str] = (),
+    follow_up: FollowUp | None = None,
 ) -> Evaluation:
     """`predictions` has the model's candidates under "model", and those of each rival under its name.
 
@@ -76,4 +82,6 @@ def evaluate(
         subgroups,
         scores,
         {name: auroc_within(model, labels[name], resamples, seed) for name in sites},
+        follow_up.horizon if follow_up else None,
+        risk_groups(model[0], follow_up, seed) if follow_up else [],
     )

@@ -63,7 +63,10 @@ class Evidence:
     @classmethod
     def load(cls, path: Path) -> Self:
         with np.load(path, allow_pickle=False) as stored:
-            shared = Predictions(*(stored[field.name] for field in fields(Predictions)))
+            # A run of format 1 has neither leavers nor a survey's design.
+            absent = dict.fromkeys(("cluster", "stratum", "stratum_size"), np.zeros_like(stored["row"]))
+            arrays = absent | {"baseline_weight": stored["weight"]} | dict(stored)
+            shared = Predictions(*(arrays[field.name] for field in fields(Predictions)))
             each = zip(shared.risk, shared.threshold, shared.benefit_at, strict=True)
             candidates = [replace(shared, risk=risk, threshold=cut, benefit_at=at) for risk, cut, at in each]
             return cls(

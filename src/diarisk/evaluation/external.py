@@ -9,19 +9,22 @@ import pandas as pd
 
 from diarisk.config.settings import DataSettings
 from diarisk.data.audit.audit import FEWEST_PER_CLASS
-from diarisk.data.cohort.cohort import content_hash
+from diarisk.data.cohort.cohort import content_hash, weighting_prints
 from diarisk.data.cohort.enrolment import enrol
-from diarisk.data.cohort.flow import Exclusion, Flow
+from diarisk.data.cohort.flow import Counts, Exclusion, Flow
 from diarisk.data.cohort.patients import Patients, find_patients
 from diarisk.data.cohort.repeats import cell_prints
 from diarisk.data.cohort.roles import missing_codes
+from diarisk.data.cohort.weighted_by import as_remembered, weighting_of
 from diarisk.data.column import Column
-from diarisk.data.findings import Finding
+from diarisk.data.findings import Finding, Severity
 from diarisk.data.names import find, heading
 from diarisk.data.outcome import Outcome
-from diarisk.data.sample import Array, rarer_class
+from diarisk.data.sample import Array, Sample
 from diarisk.data.schema import Conformed, Schema
-from diarisk.errors import counted, listing
+from diarisk.data.weighting import Weighting, within
+from diarisk.data.weights import effective_rows
+from diarisk.errors import DiariskError, counted, listing
 from diarisk.estimate import Estimate
 from diarisk.evaluation.bootstrap import Metrics, estimate
 from diarisk.evaluation.evaluation import Evaluation, evaluate
@@ -30,8 +33,8 @@ from diarisk.evaluation.overlap import Overlap, overlap
 from diarisk.evaluation.predictions import Predictions
 from diarisk.evaluation.shift import LARGE_SHIFT, shifts
 from diarisk.evaluation.significance import wilson
-from diarisk.evaluation.subgroups import subgroup_labels
-from diarisk.scoring.flag import is_flagged
+from diarisk.evaluation.subgroups import Labels, subgroup_labels
+from diarisk.evaluation.weighing import judging_weights
 
 Coded = TypeVar("Coded", Column, Outcome)
 
@@ -45,31 +48,43 @@ class OtherCohort:
     flow: Flow
     patients: Patients
     rows: Conformed
+    sample: Sample
+    weighting: Weighting
     risk: Array
     overlap: Overlap
+    findings: list[Finding]
 
     @property
     def data_hash(self) -> str:
-        return content_hash(cell_prints(self.schema.columns, self.rows.values).sum(axis=1), self.flow.y)
+        prints = cell_prints(self.schema.columns, self.rows.values).sum(axis=1)
+        return content_hash(prints, self.sample.y, *weighting_prints(self.sample))
+
+    def labels(self, chosen: Array) -> dict[str, Labels]:
+        return subgroup_labels(self.flow.table[chosen], self.settings, self.patients.groups[chosen])
 
     def predictions(self, chosen: Array, threshold: float) -> Predictions:
-        y = self.flow.y[chosen].astype(int)
-        return Predictions.of(
-            y, self.risk[chosen], threshold, self.patients.groups[chosen], self.settings.prevalence
+        sample = self.sample.rows(chosen)
+        weights = judging_weights(
+            sample, self.labels(chosen) if sample.follow_up else {}, self.settings.prevalence
         )
+        return Predictions.of_sample(sample, weights, self.risk[chosen], threshold)
 
     def enough(self, chosen: Array) -> bool:
-        return rarer_class(self.flow.y[chosen], self.patients.groups[chosen]) >= FEWEST_PER_CLASS
+        return self.sample.rows(chosen).rarer_class >= FEWEST_PER_CLASS
 
 
 @dataclass(frozen=True, eq=False)
 class External:
-    """`evaluation` is on the unseen rows, and None if they are too few. `contaminated` is on all rows."""
+    """`evaluation` is on the unseen rows, and None if they are too few. `contaminated` is on all rows.
+
+    `weight`, which is the survey's, and `counts` are of the unseen rows.
+    """
 
     dataset: str
     prevalence: float | None
-    rows: int
-    events: int
+    weighting: Weighting
+    weight: Array
+    counts: Counts
     exclusions: list[Exclusion]
     findings: list[Finding]
     overlap: str
@@ -108,13 +123,21 @@ def other_cohort(
     named = find(settings.id, table.columns, "--id") if settings.id else present.get(heading(schema.id or ""))
     relabelled = settings.positive is not None or settings.negative is not None
     as_trained = not relabelled and heading(target) == heading(outcome.name)
-    enrolled = enrol(table, settings, target, named, by_name, outcome if as_trained else None)
+    settings, findings = as_remembered(settings, schema.weighting, table.columns)
+    weighting = weighting_of(settings, table.columns)
+    enrolled = enrol(table, settings, weighting, target, named, by_name, outcome if as_trained else None)
+    for stop in (finding for finding in enrolled.findings if finding.severity == Severity.STOP):
+        raise DiariskError(f"[{stop.code}] {stop.message} {stop.remedy}")
     flow, identity = enrolled.flow, enrolled.identity
     rows = replace(schema, columns=columns).conform(flow.table)
     predictors = [present[heading(name)] for name in schema.names]
     patients = find_patients(enrolled.described, identity, predictors, flow.y, "once")
     shared = overlap(schema, rows.values, identity.ids, patients.groups, evidence)
-    return OtherCohort(settings, schema, flow, patients, rows, risks(rows), shared)
+    sample = enrolled.sample(rows.values, tuple(column.feature for column in columns), patients.groups)
+    findings += [*enrolled.findings, *patients.findings]
+    return OtherCohort(
+        settings, schema, flow, patients, rows, sample, weighting, risks(rows), shared, findings
+    )
 
 
 def _with_codes(part: Coded, codes: tuple[str, ...]) -> Coded:
@@ -124,39 +147,46 @@ def _with_codes(part: Coded, codes: tuple[str, ...]) -> Coded:
 
 def validate_externally(dataset: str, cohort: OtherCohort, threshold: float) -> External:
     overlap, usable, copies = cohort.overlap, cohort.rows.usable, cohort.patients.copies
-    flow, y, exclusions = cohort.flow, cohort.flow.y, list(cohort.flow.exclusions)
-    kept = np.ones(len(y), dtype=bool)
+    sample, exclusions = cohort.sample, list(cohort.flow.exclusions)
+    kept = np.ones(len(sample), dtype=bool)
     for rows, reason in (
         (overlap.seen, "seen in training"),
         (copies, "copy of an earlier row"),
         (~usable, "could not be scored"),
     ):
-        exclusions += [Exclusion.of(reason, y[rows & kept])] if (rows & kept).any() else []
+        exclusions += [Exclusion.because(reason, sample.ending[rows & kept])] if (rows & kept).any() else []
         kept &= ~rows
     unscored = ~usable & ~overlap.seen & ~copies
     moved = shifts(cohort.schema.columns, cohort.rows.values)
     evaluation = None
     if cohort.enough(kept):
-        labels = subgroup_labels(flow.table[kept], cohort.settings, cohort.patients.groups[kept])
-        evaluation = evaluate({"model": [cohort.predictions(kept, threshold)]}, labels)
+        scored = cohort.predictions(kept, threshold)
+        evaluation = evaluate({"model": [scored]}, cohort.labels(kept), follow_up=sample.rows(kept).follow_up)
     leaked = overlap.seen.any() and cohort.enough(usable)
     return External(
         dataset=dataset,
         prevalence=cohort.settings.prevalence,
-        rows=int(kept.sum()),
-        events=int(y[kept].sum()),
+        weighting=cohort.weighting,
+        weight=sample.weight[kept],
+        counts=Counts.of(sample.ending[kept]),
         exclusions=exclusions,
-        findings=[*_findings(cohort, kept, moved), *cohort.patients.findings],
+        findings=[*_findings(cohort, kept, moved), *cohort.findings],
         overlap=overlap.words,
         matching=overlap.matching,
         unscored=int((~usable).sum()),
         evaluation=evaluation,
         contaminated=estimate([cohort.predictions(usable, threshold)]) if leaked else None,
-        sensitivity_with_unscored=wilson(
-            float(y[kept & is_flagged(cohort.risk, threshold)].sum()), float(y[kept | unscored].sum())
-        ),
+        sensitivity_with_unscored=_found(cohort, kept | unscored, threshold) if evaluation else wilson(0, 0),
         shifts=moved,
     )
+
+
+def _found(cohort: OtherCohort, chosen: Array, threshold: float) -> Estimate:
+    """The share of cases that are flagged, which a row without a risk is not."""
+    scored = cohort.predictions(chosen, threshold)
+    cases = scored.where(scored.y == 1)
+    worth = effective_rows(cases.weight)
+    return wilson(worth * float(np.average(cases.flagged, weights=cases.weight)), worth)
 
 
 def _findings(cohort: OtherCohort, kept: Array, moved: pd.DataFrame) -> list[Finding]:
@@ -171,8 +201,8 @@ def _findings(cohort: OtherCohort, kept: Array, moved: pd.DataFrame) -> list[Fin
         )
     if not cohort.enough(kept):
         message = (
-            f"The {counted(kept.sum(), 'row')} left, {cohort.flow.y[kept].sum():.0f} with diabetes, are too "
-            "few to judge by."
+            f"The {counted(kept.sum(), 'row')} left, {cohort.flow.y[kept].sum()} with "
+            f"diabetes{within(cohort.weighting.horizon)}, are too few to judge by."
         )
         findings.append(
             Finding(

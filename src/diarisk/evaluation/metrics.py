@@ -1,6 +1,6 @@
 """Every metric, for any number of resamples at once.
 
-A resample is a count for each patient. All that a metric needs is a weighted sum over rows, so one
+A resample is a count for each unit. All that a metric needs is a weighted sum over rows, so one
 matrix product serves every resample, and the point value is the resample in which each count is 1.
 """
 
@@ -32,20 +32,22 @@ TITLES = {
 _NODES = 128
 
 
-def tally(bins: Array, group: Array, amount: Array, size: int, patients: int) -> csc_array:
-    """The matrix that takes counts of patients to the total amount in each bin."""
-    return csc_array((amount, (bins, group)), shape=(size, patients))
+def tally(bins: Array, unit: Array, amount: Array, size: int, units: int) -> csc_array:
+    """The matrix that takes counts of units to the total amount in each bin."""
+    return csc_array((amount, (bins, unit)), shape=(size, units))
 
 
 class Scorer:
-    """The metrics of one repeat, as a function of counts of shape (patients, resamples).
+    """The metrics of one repeat, as a function of counts of shape (units, resamples).
 
     Unless `exact`, the calibration fits use log-odds interpolated on 128 nodes, which moves them by
     about 0.001 and makes their cost independent of the number of rows.
     """
 
-    def __init__(self, scored: Predictions, patients: int, exact: bool) -> None:
-        y, risk, group, weight = scored.y, scored.risk, scored.group, scored.weight
+    def __init__(self, scored: Predictions, unit: Array, units: int, exact: bool) -> None:
+        expected = np.bincount(unit, scored.baseline_weight * scored.risk, units)
+        unit, scored = unit[scored.known], scored.where(scored.known)
+        y, risk, weight = scored.y, scored.risk, scored.weight
         eta = logit(np.clip(risk, 1e-15, 1 - 1e-15))
         cost = scored.benefit_at / np.maximum(1 - scored.benefit_at, 1e-15)
         gain = y - (1 - y) * cost
@@ -54,7 +56,6 @@ class Scorer:
             "loss": np.logaddexp(0, eta) - y * eta,
             "cases": y,
             "case_eta": y * eta,
-            "expected": risk,
             "squares": (risk - y) ** 2,
             "tp": scored.flagged * y,
             "fp": scored.flagged * (1 - y),
@@ -63,13 +64,15 @@ class Scorer:
             "benefit": is_flagged(risk, scored.benefit_at) * gain,
             "treat_all": gain,
         }
-        self.terms = list(terms)
-        self.sums = np.array([np.bincount(group, weight * term, patients) for term in terms.values()])
+        self.terms = [*terms, "expected"]
+        self.sums = np.array(
+            [*(np.bincount(unit, weight * term, units) for term in terms.values()), expected]
+        )
 
         # For each distinct risk of a case: the others just below it, the others tied with it, and its cases.
         steps = np.unique(risk[y == 1])
         below, upto = np.searchsorted(steps, risk), np.searchsorted(steps, risk, "right")
-        self.ranks = tally(3 * below + (upto - below) + y, group, weight, 3 * len(steps) + 3, patients)
+        self.ranks = tally(3 * below + (upto - below) + y, unit, weight, 3 * len(steps) + 3, units)
 
         self.nodes = np.unique(eta)
         if len(self.nodes) > _NODES and not exact:
@@ -81,7 +84,7 @@ class Scorer:
         left, part = place.astype(int), place % 1
         shared = np.append(weight * (1 - part), weight * part)
         self.grid = tally(
-            np.append(left, np.ceil(place).astype(int)), np.tile(group, 2), shared, len(self.nodes), patients
+            np.append(left, np.ceil(place).astype(int)), np.tile(unit, 2), shared, len(self.nodes), units
         )
 
     def log_loss(self, counts: Array) -> Array:

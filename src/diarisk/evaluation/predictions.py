@@ -5,7 +5,8 @@ from typing import Self
 
 import numpy as np
 
-from diarisk.data.sample import Array, rarer_class
+from diarisk.data.sample import Array, Sample, rarer_class
+from diarisk.data.weights import Weights, at_prevalence
 from diarisk.scoring.flag import is_flagged
 
 
@@ -14,7 +15,8 @@ class Predictions:
     """An entry for each time that a row was scored: once for each repeat that tested it.
 
     `threshold` is that of the fold's own model. `benefit_at` is the threshold at which net benefit is
-    taken, which has to be the same for models that are compared. `weight` corrects for prevalence.
+    taken, which has to be the same for models that are compared. `weight` and `baseline_weight` are the
+    row's `Weights`. The last three are its `Design`, and are 0 unless it comes from a survey.
     """
 
     row: Array
@@ -26,6 +28,10 @@ class Predictions:
     risk: Array
     threshold: Array
     benefit_at: Array
+    baseline_weight: Array
+    cluster: Array
+    stratum: Array
+    stratum_size: Array
 
     @classmethod
     def of(
@@ -35,10 +41,33 @@ class Predictions:
         threshold: Array | float,
         group: Array | None = None,
         prevalence: float | None = None,
+        weight: Array | None = None,
     ) -> Self:
         """One score for each row, from one model."""
         row, zero, at = np.arange(len(y)), np.zeros(len(y), dtype=int), np.full(len(y), threshold)
-        return cls(row, row if group is None else group, zero, zero, y, weights(y, prevalence), risk, at, at)
+        weight = at_prevalence(np.ones(len(y)) if weight is None else weight, y, prevalence)
+        return cls(
+            row,
+            row if group is None else group,
+            zero,
+            zero,
+            y,
+            weight,
+            risk,
+            at,
+            at,
+            weight,
+            zero,
+            zero,
+            zero,
+        )
+
+    @classmethod
+    def of_sample(cls, sample: Sample, weights: Weights, risk: Array, threshold: Array | float) -> Self:
+        scored = cls.of(sample.y, risk, threshold, sample.groups, weight=weights.outcome)
+        return replace(
+            scored, baseline_weight=weights.baseline, **(vars(sample.design) if sample.design else {})
+        )
 
     @classmethod
     def joined(cls, parts: list[Self]) -> Self:
@@ -61,17 +90,32 @@ class Predictions:
         return is_flagged(self.risk, self.threshold)
 
     @property
+    def known(self) -> Array:
+        """The entries whose outcome is known: all but those who left before the horizon."""
+        return np.asarray(self.weight > 0)
+
+    @property
     def rarer_class(self) -> int:
-        return rarer_class(self.y, self.group)
+        return rarer_class(self.y[self.known], self.group[self.known])
 
-    def confusion(self) -> dict[str, float]:
-        """Counts of rows, averaged over repeats."""
-        counts = np.bincount(2 * self.y + self.flagged, minlength=4) / len(np.unique(self.repeat))
-        return dict(zip(("tn", "fp", "fn", "tp"), counts.tolist(), strict=True))
+    @property
+    def unit(self) -> Array:
+        """What the bootstrap draws: a survey's clusters, or else patients."""
+        return self.cluster if self.stratum_size.any() else self.group
 
+    @property
+    def is_simple(self) -> bool:
+        """Whether the cases are a simple random sample, and so the others, as classical tests assume."""
+        even = all(len(np.unique(self.weight[self.y == label])) <= 1 for label in (0, 1))
+        return even and not self.stratum_size.any()
 
-def weights(y: Array, prevalence: float | None) -> Array:
-    """Weights that give the cases their share in the population."""
-    if prevalence is None or not 0 < y.sum() < len(y):
-        return np.ones(len(y))
-    return np.asarray(np.where(y == 1, prevalence / y.mean(), (1 - prevalence) / (1 - y.mean())))
+    @property
+    def prevalence(self) -> float:
+        return float(np.average(self.y, weights=self.weight))
+
+    def confusion(self, weighted: bool = False) -> dict[str, float]:
+        """Counts of the rows with a known outcome, or sums of their weights, averaged over repeats."""
+        totals = np.bincount(2 * self.y + self.flagged, self.weight if weighted else self.known, 4)
+        return dict(
+            zip(("tn", "fp", "fn", "tp"), (totals / len(np.unique(self.repeat))).tolist(), strict=True)
+        )

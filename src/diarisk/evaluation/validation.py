@@ -1,7 +1,7 @@
 """Validation clones and refits the whole recipe, so nothing learnt in one fold can reach another."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -14,12 +14,14 @@ from diarisk.config.settings import ValidationSettings
 from diarisk.data.cohort.cohort import Cohort
 from diarisk.data.names import find
 from diarisk.data.sample import Array, Sample
+from diarisk.data.weights import Weights
 from diarisk.errors import DiariskError
 from diarisk.evaluation.blanks import Blanked, BlankTrial
-from diarisk.evaluation.predictions import Predictions, weights
-from diarisk.evaluation.subgroups import labels_of
+from diarisk.evaluation.predictions import Predictions
+from diarisk.evaluation.subgroups import Labels, labels_of, subgroup_labels
+from diarisk.evaluation.weighing import judging_weights
 from diarisk.models.crossfit import cross_fit
-from diarisk.models.folds import Fold, holdout, leave_each_out, stratified_folds
+from diarisk.models.folds import Fold, holdout, leave_each_out, splits_by_cluster, stratified_folds
 from diarisk.models.recipe import Composite
 from diarisk.models.summary import Fit
 
@@ -28,14 +30,19 @@ _MOST_LEVELS = 100
 
 @dataclass(frozen=True, eq=False)
 class Protocol:
-    """The folds of each repeat, and the same in words."""
+    """The folds of each repeat, the same in words, and the weights by which the rows are judged."""
 
     repeats: list[list[Fold]]
     words: str
+    weights: Weights
 
     @property
     def folds(self) -> list[Fold]:
         return [fold for folds in self.repeats for fold in folds]
+
+    @property
+    def tested(self) -> Array:
+        return np.concatenate([fold.test for fold in self.folds])
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,24 +53,37 @@ class Validated:
 
 
 def plan(cohort: Cohort, settings: ValidationSettings, seed: int) -> Protocol:
-    sample, seeds = cohort.sample, range(seed, seed + settings.repeats)
-    again = f", repeated {settings.repeats} times" if settings.repeats > 1 else ""
+    sample, data = cohort.sample, cohort.settings
+    labels = subgroup_labels(cohort.table, data, sample.groups) if sample.follow_up else {}
+    if settings.kind == "by_column":
+        name = find(str(settings.column), cohort.table.columns, "validation.column")
+        labels[name] = labels_of(cohort.table[name], sample.groups, data.bands, always_levels=True)
+        repeats, words = [_by_level(sample, name, labels[name])], f"leaving out each {name} in turn"
+    else:
+        repeats, words = _at_random(sample, settings, seed)
+    return Protocol(repeats, words, judging_weights(sample, labels, data.prevalence))
+
+
+def _at_random(sample: Sample, settings: ValidationSettings, seed: int) -> tuple[list[list[Fold]], str]:
+    seeds = range(seed, seed + settings.repeats)
+    how = " by cluster" * splits_by_cluster(sample) + f", repeated {settings.repeats} times" * (
+        len(seeds) > 1
+    )
     if settings.kind == "cv":
         repeats = [stratified_folds(sample, settings.folds, each) for each in seeds]
-        return Protocol(repeats, f"{len(repeats[0])}-fold cross-validation{again}")
-    if settings.kind == "holdout":
-        repeats = [[holdout(sample, settings.test_share, each)] for each in seeds]
-        if min(sample.rows(fold.test).rarer_class for (fold,) in repeats) < 5:
-            raise DiariskError("The hold-out would have under 5 patients of one outcome. Use validation=cv.")
-        return Protocol(repeats, f"a {settings.test_share:.0%} hold-out{again}")
-    name = find(str(settings.column), cohort.table.columns, "validation.column")
-    levels = labels_of(cohort.table[name], sample.groups, cohort.settings.bands, always_levels=True).codes
-    if not 2 <= len(np.unique(levels)) <= _MOST_LEVELS:
+        return repeats, f"{len(repeats[0])}-fold cross-validation{how}"
+    repeats = [[holdout(sample, settings.test_share, each)] for each in seeds]
+    if min(sample.rows(fold.test).rarer_class for (fold,) in repeats) < 5:
+        raise DiariskError("The hold-out would have under 5 patients of one outcome. Use validation=cv.")
+    return repeats, f"a {settings.test_share:.0%} hold-out{how}"
+
+
+def _by_level(sample: Sample, name: str, levels: Labels) -> list[Fold]:
+    if not 2 <= (count := len(np.unique(levels.codes))) <= _MOST_LEVELS:
         raise DiariskError(
-            f"validation.column needs 2 to {_MOST_LEVELS} sites or periods, and {name} has "
-            f"{len(np.unique(levels)):,}."
+            f"validation.column needs 2 to {_MOST_LEVELS} sites or periods, and {name} has {count:,}."
         )
-    return Protocol([leave_each_out(sample, levels)], f"leaving out each {name} in turn")
+    return leave_each_out(sample, levels.codes)
 
 
 def validate(model: Composite, cohort: Cohort, protocol: Protocol) -> dict[str, Predictions]:
@@ -74,11 +94,13 @@ def validate(model: Composite, cohort: Cohort, protocol: Protocol) -> dict[str, 
 def validate_and_fit(model: Composite, cohort: Cohort, protocol: Protocol) -> Validated:
     """`validate`, and the model fitted on every row. That fit is one more job for the same workers."""
     everyone = Fold(np.arange(len(cohort.sample)), np.empty(0, dtype=int))
-    trial = BlankTrial.of(cohort, np.concatenate([fold.test for fold in protocol.folds]))
+    trial = BlankTrial.of(cohort, protocol.tested)
     final, *folds = _cross_fit(model, cohort, [everyone, *protocol.folds], partial(_test_with_blanks, trial))
     return Validated(
         predictions=_predictions(cohort, protocol, [tested for tested, _ in folds]),
-        blank_costs=trial.costs(cohort, [blanked for _, blanked in folds]),
+        blank_costs=trial.costs(
+            cohort, protocol.tested, protocol.weights.outcome, [blanked for _, blanked in folds]
+        ),
         fit=final,
     )
 
@@ -109,21 +131,13 @@ def _test_with_blanks(trial: BlankTrial, trainer: Composite, test: Sample) -> Fi
 
 
 def _predictions(cohort: Cohort, protocol: Protocol, scores: list[_Tested]) -> dict[str, Predictions]:
-    sample = cohort.sample
     risks = np.vstack([fold.risks for fold in scores])
     thresholds = np.vstack([np.broadcast_to(fold.thresholds, fold.risks.shape) for fold in scores])
-    row = np.concatenate([fold.test for fold in protocol.folds])
     places = [(repeat, k) for repeat, folds in enumerate(protocol.repeats) for k in range(len(folds))]
     repeat, fold = np.repeat(places, [len(fold.risks) for fold in scores], axis=0).T
-    shared = (
-        row,
-        sample.groups[row],
-        repeat,
-        fold,
-        sample.y[row],
-        weights(sample.y, cohort.settings.prevalence)[row],
-    )
+    unscored = Predictions.of_sample(cohort.sample, protocol.weights, np.zeros(len(cohort.sample)), 0)
+    shared = replace(unscored.where(protocol.tested), repeat=repeat, fold=fold, benefit_at=thresholds[:, 0])
     return {
-        name: Predictions(*shared, risks[:, j], thresholds[:, j], thresholds[:, 0])
+        name: replace(shared, risk=risks[:, j], threshold=thresholds[:, j])
         for j, name in enumerate(scores[0].names)
     }

@@ -12,7 +12,7 @@ def auroc_within(candidates: list[Predictions], sites: Labels, resamples: int, s
     """The share of pairs of a case and another patient, from the same site, that are ranked rightly."""
     codes = sites.codes[candidates[0].row]
     parts = {str(code): [scored.where(codes == code) for scored in candidates] for code in np.unique(codes)}
-    pairs = {site: np.prod(np.bincount(some[0].y, minlength=2)) for site, some in parts.items()}
+    pairs = {site: np.prod(np.bincount(some[0].y, some[0].weight, 2)) for site, some in parts.items()}
     if not (mixed := {site: some for site, some in parts.items() if pairs[site]}):
         return Estimate(np.nan, np.nan, np.nan)
     by_site = bootstrap(mixed, resamples, seed)

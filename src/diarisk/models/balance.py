@@ -15,10 +15,12 @@ from diarisk.scoring.parts.classic import nearest
 class Smote(Step):
     """Evens the classes with rows made between a row of the rarer class and one of its neighbours.
 
-    A category, or a value that either row lacks, comes from the nearer of the two.
+    A category, or a value that either row lacks, comes from the nearer of the two. A made row has the weight
+    of the row that it starts from.
     """
 
     words = "SMOTE"
+    takes_weights = True
     neighbours: int = 5
     random_state: int = 0
 

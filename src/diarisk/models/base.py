@@ -3,6 +3,7 @@
 `learn` takes numbers that have been read once, and leaves what it has learnt in `part_`, which scores.
 """
 
+from dataclasses import replace
 from typing import Any, ClassVar, cast
 
 import numpy as np
@@ -74,7 +75,7 @@ class Step(Estimator):
 
     def prepare(self, sample: Sample) -> Sample:
         """The step for the rows that it learnt from."""
-        return Sample(self.apply(sample.values), sample.y, sample.groups, sample.features)
+        return replace(sample, values=self.apply(sample.values))
 
     def transform(self, X: Any) -> Array:
         return self.apply(self._values(X))

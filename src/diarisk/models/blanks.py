@@ -7,6 +7,7 @@ from scipy.special import ndtr, ndtri
 
 from diarisk.data.cohort.predictors import has_two_values
 from diarisk.data.sample import Array, Sample
+from diarisk.data.weights import drawn_by_weight
 from diarisk.models.centres import FEWEST_PATIENTS
 from diarisk.models.encoding import case_shares, medians
 from diarisk.scoring.parts.averaged import Averaged
@@ -35,7 +36,7 @@ def averaging(model: Risk, sample: Sample) -> Risk:
     # In a column of one value, such as a box that is ticked or left blank, a gap is the other answer.
     if not (columns := ~often_missing(sample.values) & has_two_values(sample.values)).any():
         return model
-    shuffled = sample.rows(np.random.default_rng(0).permutation(len(sample)))
+    shuffled = drawn_by_weight(sample).rows(np.random.default_rng(0).permutation(len(sample)))
     rows = shuffled.values[: _PROBED_ROWS if len(columns) <= _WIDE else 1]
     log_odds = probe(model, rows, _quantiles(sample, sample.values))
     shares = normal_shares(_GRID)

@@ -1,6 +1,7 @@
 """Ways to make one risk from the base learners' risks. They learn from out-of-fold log-odds only."""
 
 from dataclasses import dataclass, replace
+from typing import ClassVar
 
 import numpy as np
 from scipy.optimize import nnls
@@ -8,6 +9,7 @@ from scipy.special import expit, logit
 from sklearn.base import BaseEstimator
 
 from diarisk.data.sample import Array, Sample
+from diarisk.data.weights import row_worth
 from diarisk.errors import DiariskError, listing, unknown
 from diarisk.models.base import Model
 from diarisk.models.crossfit import fitted_or_reused, out_of_fold
@@ -21,13 +23,14 @@ from diarisk.scoring.parts.composite import recalibrated
 _ROUNDS = 50
 
 
-def platt(scores: Array, y: Array) -> tuple[float, float]:
-    """The slope and intercept that turn scores into log-odds."""
-    slope, intercept = ridge_logistic(scores[:, None], y, np.array([0.05]))
+def platt(scores: Array, sample: Sample) -> tuple[float, float]:
+    """The slope and intercept that turn the scores of a sample's rows into log-odds."""
+    slope, intercept = ridge_logistic(scores[:, None], sample.y, sample.weight, np.array([0.05]))
     return float(slope[0]), intercept
 
 
 class Combiner(BaseEstimator):  # type: ignore[misc]
+    takes_weights: ClassVar[bool] = False  # if not, it is refused for rows of unequal weight
     part_: Combination
 
     def learn(self, members: Sample, predictors: Sample, folds: list[Fold]) -> Array:
@@ -54,6 +57,7 @@ class Blend(Combiner):
     Their total is drawn towards 1 more weakly, so that the blend also calibrates, even a single learner.
     """
 
+    takes_weights = True
     shrinkage: float = 10.0
 
     def learn(self, members: Sample, predictors: Sample, folds: list[Fold]) -> Array:
@@ -64,19 +68,19 @@ class Blend(Combiner):
         prior[:count, :count] = np.sqrt(self.shrinkage) * (np.eye(count) - 1 / count)
         prior[count, :count] = np.sqrt(self.shrinkage / 4)
         aim = np.append(np.zeros(count), prior[count, 0])
-        share = members.patients / len(members)
-        beta = np.append(np.zeros(count), np.maximum(logit(members.y.mean()) * np.array([1, -1]), 0))
+        weight = members.weight * row_worth(members)
+        beta = np.append(np.zeros(count), np.maximum(logit(members.prevalence) * np.array([1, -1]), 0))
 
         def loss(beta: Array) -> float:
             eta = design @ beta
             return float(
-                share * np.sum(np.logaddexp(0, eta) - members.y * eta) + np.sum((prior @ beta - aim) ** 2) / 2
+                weight @ (np.logaddexp(0, eta) - members.y * eta) + np.sum((prior @ beta - aim) ** 2) / 2
             )
 
         for _ in range(_ROUNDS):  # iteratively reweighted least squares, kept non-negative
             risk = expit(eta := design @ beta)
             variance = np.maximum(risk * (1 - risk), 1e-6)
-            root = np.sqrt(share * variance)
+            root = np.sqrt(weight * variance)
             working = root * (eta + (members.y - risk) / variance)
             step = nnls(np.vstack([design * root[:, None], prior]), np.append(working, aim))[0] - beta
             before = loss(beta)
@@ -106,6 +110,7 @@ class Blend(Combiner):
 class Stack(Combiner):
     """A meta-learner on the risks of the members in `use` (all, by default), and perhaps the predictors."""
 
+    takes_weights = True
     meta: Model
     use: tuple[str, ...] = ()
     passthrough: bool = False
@@ -121,7 +126,7 @@ class Stack(Combiner):
             features=(*(members.features[j] for j in used), *(predictors.features * self.passthrough)),
         )
         scores = out_of_fold(self.meta, inputs, folds)
-        slope, intercept = (1.0, 0.0) if self.meta.gives_risks else platt(scores, members.y)
+        slope, intercept = (1.0, 0.0) if self.meta.gives_risks else platt(scores, members)
         meta = recalibrated(fitted_or_reused(self.meta, inputs).part, slope, intercept)
         self.part_ = MetaLearner(meta, used, self.passthrough)
         return slope * scores + intercept
@@ -138,6 +143,7 @@ class Stack(Combiner):
 class Cascade(Combiner):
     """The second learner's risk, or the first's where that is higher and above `cutoff`."""
 
+    takes_weights = True
     cutoff: float = 0.9
 
     def learn(self, members: Sample, predictors: Sample, folds: list[Fold]) -> Array:

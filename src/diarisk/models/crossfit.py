@@ -11,6 +11,7 @@ from cachetools import LRUCache
 from sklearn.base import clone
 
 from diarisk.data.sample import Array, Sample
+from diarisk.data.weights import drawn_by_weight
 from diarisk.errors import DiariskError
 from diarisk.models.base import Model
 from diarisk.models.estimator import Estimator
@@ -28,7 +29,7 @@ _cache: LRUCache[str, bytes] = LRUCache(_CACHE_BYTES, getsizeof=len)
 def fitted(estimator: E, sample: Sample) -> E:
     """A fresh copy that has learnt from the sample."""
     copy: E = clone(estimator)
-    copy.learn(sample)
+    copy.learn(sample if copy.takes_weights else drawn_by_weight(sample))
     return copy
 
 

@@ -26,8 +26,11 @@ def case_shares(sample: Sample, j: int) -> Array:
     """The share of cases at each level, and last among the missing."""
     slots = len(sample.features[j].levels) + 1
     codes = np.nan_to_num(sample.values[:, j], nan=slots - 1).astype(int)
-    cases, rows = np.bincount(codes, sample.y, slots), np.bincount(codes, minlength=slots)
-    return np.asarray((cases + _PRIOR_ROWS * sample.y.mean()) / (rows + _PRIOR_ROWS))
+    cases, rows = (
+        np.bincount(codes, sample.weight * sample.y, slots),
+        np.bincount(codes, sample.weight, slots),
+    )
+    return np.asarray((cases + _PRIOR_ROWS * sample.prevalence) / (rows + _PRIOR_ROWS))
 
 
 def encoding_of(sample: Sample, scale: str, flags: bool = True) -> Encoding:

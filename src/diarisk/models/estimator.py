@@ -1,6 +1,6 @@
 """The scikit-learn face that every estimator shares: `fit` on a raw table, and the parameters."""
 
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -19,6 +19,8 @@ from diarisk.models.summary import Table
 
 
 class Estimator(BaseEstimator):  # type: ignore[misc]
+    takes_weights: ClassVar[bool] = False  # if not, it learns from rows that are drawn by their weights
+
     def learn(self, sample: Sample) -> None:
         raise NotImplementedError
 
@@ -42,6 +44,11 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         groups : array, optional
             A patient id for each row. A patient's rows stay on one side of every inner split.
         """
+        self.learn(self._read(X, y, groups))
+        return self
+
+    def _read(self, X: Any, y: Any, groups: Any) -> Sample:
+        """The training rows as numbers. It records how they were read."""
         table, y = _table(X), column_or_1d(y if y is None else np.asarray(y), warn=True)
         if len(y) != len(table) or (groups is not None and len(groups) != len(table)):
             raise DiariskError("X, y and groups must have the same number of rows.")
@@ -58,8 +65,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         predictors = Predictors.of_every_column(table, patients)
         self.columns_, self.headings_ = predictors.columns, list(table.columns)
         self.by_name_ = isinstance(X, pd.DataFrame)
-        self.learn(predictors.sample(outcome, patients))
-        return self
+        return Sample(predictors.values, outcome, patients, predictors.features)
 
     def _values(self, X: Any) -> Array:
         """Read new rows, by name if they and the training rows are DataFrames. An unseen level is a gap."""

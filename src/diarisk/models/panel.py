@@ -24,6 +24,7 @@ def seeded(estimator: E, seed: int) -> E:
 class Panel(Model):
     """The steps run once for all the learners. `log_odds` has a column for each learner."""
 
+    takes_weights = True
     steps: list[Step]
     learners: dict[str, Model]
 

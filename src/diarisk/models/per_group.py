@@ -10,6 +10,7 @@ from diarisk.data.column import RARE
 from diarisk.data.names import find
 from diarisk.data.sample import Sample
 from diarisk.errors import DiariskError
+from diarisk.models.censoring import without_leavers
 from diarisk.models.combiners import Combiner
 from diarisk.models.crossfit import fitted
 from diarisk.models.recipe import Composite, Recipe, prevalence_shift
@@ -31,6 +32,7 @@ class PerGroup(Composite):
     variants: dict[str, Combiner] = field(default_factory=dict)
 
     def learn(self, sample: Sample) -> None:
+        sample = without_leavers(sample)
         at = sample.names.index(find(self.column, sample.names, "model.by"))
         name, levels = sample.features[at].name, sample.features[at].levels
         if not levels or len(sample.features) < 2:
@@ -55,12 +57,14 @@ class PerGroup(Composite):
             recipe = clone(self.recipe).set_params(combine=combine, prevalence=None)
             fits[level] = fitted(recipe, group).fit_
             inner[codes == code] = fits[level].summary.out_of_fold
-        shift = prevalence_shift(self.recipe.prevalence, sample.y)
+        shift = prevalence_shift(
+            sample.prevalence if self.recipe.prevalence is None else self.recipe.prevalence, sample.prevalence
+        )
         by_level = ByLevel(name, at, {level: fit.model for level, fit in fits.items()})
         self.part_ = recalibrated(by_level, intercept=shift)
         self.summary_ = Summary(
             members=list(self.recipe.learners),
-            thresholds=self._thresholds(self.recipe.threshold, inner + shift, sample.y),
+            thresholds=self._thresholds(self.recipe.threshold, inner + shift, sample),
             out_of_fold=inner + shift,
             recipes={level: fit.summary.recipes[""] for level, fit in fits.items()},
             holds_rows=any(fit.summary.holds_rows for fit in fits.values()),

@@ -7,10 +7,12 @@ import numpy as np
 from scipy.special import expit, logit
 
 from diarisk.data.sample import Array, Feature, Sample
+from diarisk.data.weights import within_outcomes
 from diarisk.errors import DiariskError
 from diarisk.models import old_pickles
 from diarisk.models.base import Model, Step
 from diarisk.models.blanks import averaging
+from diarisk.models.censoring import without_leavers
 from diarisk.models.combiners import Blend, Combiner, platt
 from diarisk.models.crossfit import fitted, out_of_fold
 from diarisk.models.folds import stratified_folds
@@ -28,14 +30,37 @@ from diarisk.scoring.parts.composite import Ensemble, recalibrated
 class Composite(Model):
     """A model with members, each of which gets a threshold too."""
 
+    takes_weights = True
     summary_: Summary
 
     @property
     def fit_(self) -> Fit:
         return Fit(self.part_, self.summary_)
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
-        super().fit(X, y, groups)
+    def fit(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> Self:
+        """Learn from a table of mixed columns, missing values and all.
+
+        Parameters
+        ----------
+        X : DataFrame or array of shape (rows, predictors)
+        y : array of 0/1, false/true or no/yes
+            Other labels are refused, as it would be a guess which of them means disease.
+        groups : array, optional
+            A patient id for each row. A patient's rows stay on one side of every inner split.
+        sample_weight : array, optional
+            How many people each row stands for, on any scale.
+        """
+        sample = self._read(X, y, groups)
+        if sample_weight is not None:
+            weight = np.asarray(sample_weight, dtype=float)
+            if (
+                weight.shape != sample.y.shape
+                or not (np.isfinite(weight) & (weight >= 0)).all()
+                or not weight.any()
+            ):
+                raise DiariskError("sample_weight needs a weight of zero or more for each row, not all zero.")
+            sample = replace(sample, weight=weight).rows(weight > 0)
+        self.learn(sample)
         self.forget_rows()
         return self
 
@@ -47,17 +72,17 @@ class Composite(Model):
         """Drop the training rows' out-of-fold risks and outcomes, as `fit` does when it ends."""
         self.__dict__.pop("summary_", None)
 
-    def _thresholds(self, rule: Rule, out_of_fold: Array, y: Array) -> Array:
-        thresholds = np.array([rule.choose(risk, y) for risk in expit(out_of_fold).T])
+    def _thresholds(self, rule: Rule, out_of_fold: Array, sample: Sample) -> Array:
+        thresholds = np.array([rule.choose(risk, sample.y, sample.weight) for risk in expit(out_of_fold).T])
         self.threshold_ = float(thresholds[0])
         return thresholds
 
 
-def prevalence_shift(prevalence: float | None, y: Array) -> float:
-    """What to add to log-odds that were learnt on `y`, for a population with another share of cases."""
-    if prevalence is not None and not 0 < prevalence < 1:
+def prevalence_shift(prevalence: float, learnt_at: float) -> float:
+    """What to add to log-odds that were learnt at one share of cases, for a population with another."""
+    if not 0 < prevalence < 1:
         raise DiariskError(f"prevalence is {prevalence}, but it must be a share between 0 and 1.")
-    return 0.0 if prevalence is None else float(logit(prevalence) - logit(y.mean()))
+    return float(logit(prevalence) - logit(learnt_at))
 
 
 @dataclass(eq=False, repr=False)
@@ -86,11 +111,19 @@ class Recipe(Composite):
     def learn(self, sample: Sample) -> None:
         if sample.rarer_class < 3:
             raise DiariskError(
-                f"Only {sample.rarer_class} training patients have the rarer outcome: too few to fit."
+                f"Only {sample.rarer_class} training patients are in the rarer class: too few to fit."
             )
         if not isinstance(self.threshold, Rule):
             raise DiariskError("threshold takes a rule of diarisk.models.thresholds, such as Fixed(0.3).")
-        seed = self.random_state
+        sample, seed = without_leavers(sample), self.random_state
+        # The learners see the weights within each outcome. Those between the two only shift the log-odds.
+        prevalence = sample.prevalence if self.prevalence is None else self.prevalence
+        sample = replace(sample, weight=within_outcomes(sample.weight, sample.y))
+        if sample.is_weighted and not self.combine.takes_weights:
+            raise DiariskError(
+                f"{type(self.combine).__name__} takes no weights, and these rows have them. Use "
+                "model.combine=blend, or make it use `members.weight` and set its `takes_weights`."
+            )
         folds = stratified_folds(sample, self.folds, seed)
         steps = [seeded(step, seed) for step in self.steps]
         panel = Panel(steps, {name: seeded(learner, seed) for name, learner in self.learners.items()})
@@ -101,7 +134,7 @@ class Recipe(Composite):
             panel = fitted(panel, sample)
             rescale = self.balance is not None and self.recalibrate
             lines = [
-                platt(column, sample.y) if rescale or not learner.gives_risks else (1.0, 0.0)
+                platt(column, sample) if rescale or not learner.gives_risks else (1.0, 0.0)
                 for learner, column in zip(self.learners.values(), scores.T, strict=True)
             ]
             slopes, intercepts = np.array(lines).T.copy()
@@ -111,15 +144,15 @@ class Recipe(Composite):
             combiner = seeded(self.combine, seed)
             combined = combiner.learn(members, sample, folds)
             model = averaging(Ensemble(panel.members_, slopes, intercepts, combiner.part_), sample)
-        shift = prevalence_shift(self.prevalence, sample.y)
+        shift = prevalence_shift(prevalence, sample.y.mean())
         self.part_ = recalibrated(model, intercept=shift)
         inner = np.column_stack([combined, members.values]) + shift
         tables = [*panel.tables(), *combiner.tables(members)]
         self.summary_ = Summary(
             members=members.names,
-            thresholds=self._thresholds(self.threshold, inner, sample.y),
+            thresholds=self._thresholds(self.threshold, inner, sample),
             out_of_fold=inner,
-            recipes={"": RecipeSummary(combiner.combining(members.names), tables, members, self.prevalence)},
+            recipes={"": RecipeSummary(combiner.combining(members.names), tables, members, prevalence)},
             holds_rows=combiner.holds_rows or any(learner.holds_rows for learner in self.learners.values()),
         )
 

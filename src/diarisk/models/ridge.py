@@ -11,28 +11,28 @@ _BLOCK = 8192
 
 
 def ridge_logistic(
-    matrix: Array, y: Array, penalty: Array, families: Array | None = None, weight: float = 1.0
+    matrix: Array, y: Array, weight: Array, penalty: Array, families: Array | None = None
 ) -> tuple[Array, float]:
     """The coefficients and the intercept, by Newton's method.
 
     `penalty` is each coefficient's prior precision. Given `families`, it is only where to start: the
     coefficients of a family share one precision, moved to the one that makes the data likeliest
-    (MacKay's evidence update), with the start as a weak prior. `weight` is what one row counts for.
+    (MacKay's evidence update), with the start as a weak prior. `weight` is what each row counts for.
     """
     design = np.ones((len(y), matrix.shape[1] + 1), dtype=np.float32 if len(y) > 2000 else float)
     design[:, 1:] = matrix
     precision = np.append(1e-6, penalty)
     beta = np.zeros(design.shape[1])
-    beta[0] = np.log((y.sum() + 0.5) / (len(y) - y.sum() + 0.5))
+    beta[0] = np.log((weight @ y / weight.mean() + 0.5) / (weight @ (1 - y) / weight.mean() + 0.5))
     eta = np.full(len(y), beta[0])
 
     def loss(eta: Array, beta: Array) -> float:
-        return float(weight * np.sum(np.logaddexp(0, eta) - y * eta) + precision @ beta**2 / 2)
+        return float(weight @ (np.logaddexp(0, eta) - y * eta) + precision @ beta**2 / 2)
 
     for _ in range(_ROUNDS):
         risk = expit(eta)
-        hessian = weight * _gram(design, risk * (1 - risk))
-        pull = hessian @ beta + weight * ((y - risk).astype(design.dtype) @ design)
+        hessian = _gram(design, weight * risk * (1 - risk))
+        pull = hessian @ beta + (weight * (y - risk)).astype(design.dtype) @ design
         factor = cho_factor(hessian + np.diag(precision), lower=True, check_finite=False)
         step = cho_solve(factor, pull, check_finite=False) - beta
         change = design @ step.astype(design.dtype)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from diarisk.data.sample import Array, Sample
+from diarisk.data.weights import within_outcomes
 from diarisk.models.base import Step
 from diarisk.models.encoding import encoding_of
 from diarisk.models.summary import Table
@@ -31,6 +32,7 @@ class ChiSquare(Selector):
     """
 
     words = "their chi-square scores"
+    takes_weights = True
     keep: int | None = None
 
     def learn(self, sample: Sample) -> None:
@@ -40,7 +42,8 @@ class ChiSquare(Selector):
             raise ValueError("keep must be 1 or more.")
         encoding = encoding_of(sample, "range")
         matrix, width = encoding(sample.values), len(sample.features)
-        scores = np.nan_to_num(chi2(matrix - matrix.min(axis=0), sample.y)[0])
+        weight = within_outcomes(sample.weight, sample.y)
+        scores = np.nan_to_num(chi2((matrix - matrix.min(axis=0)) * weight[:, None], sample.y)[0])
         outputs = np.maximum(np.bincount(encoding.source, minlength=width), 1)
         self.names_, self.scores_ = sample.names, np.bincount(encoding.source, scores, width) / outputs
         self.ranking_ = np.argsort(-self.scores_, kind="stable")

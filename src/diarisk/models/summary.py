@@ -35,12 +35,12 @@ class Table:
 
 @dataclass(frozen=True, eq=False)
 class RecipeSummary:
-    """`members` has the learners' out-of-fold log-odds, before any shift to another `prevalence`."""
+    """`members` has the learners' out-of-fold log-odds, before their shift to `prevalence`."""
 
     combination: str
     tables: list[Table]
     members: Sample
-    prevalence: float | None
+    prevalence: float
 
 
 @dataclass(frozen=True, eq=False)

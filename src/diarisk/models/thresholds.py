@@ -5,12 +5,19 @@ from dataclasses import dataclass
 import numpy as np
 
 from diarisk.data.sample import Array
+from diarisk.data.weights import relative
 from diarisk.errors import DiariskError
 
 
 def _check_share(key: str, value: object) -> None:
     if not isinstance(value, int | float) or not 0 < value < 1:
         raise DiariskError(f"threshold.{key} is {value}, but it must lie between 0 and 1, like 0.85.")
+
+
+def _ranked(risk: Array, weight: Array) -> tuple[Array, Array]:
+    """The risks in order, and the weight below each and in all, with a row's mean weight as the unit."""
+    order = np.argsort(risk)
+    return risk[order], np.append(0, np.cumsum(relative(weight)[order]))
 
 
 @dataclass(frozen=True)
@@ -31,8 +38,9 @@ class Sensitivity:
     def __str__(self) -> str:
         return f"the highest risk that found {self.target:.0%} of cases in inner cross-validation"
 
-    def choose(self, risk: Array, y: Array) -> float:
-        return float(np.quantile(risk[y == 1], 1 - self.target, method="lower"))
+    def choose(self, risk: Array, y: Array, weight: Array) -> float:
+        cases, missed = _ranked(risk[y == 1], weight[y == 1])
+        return float(cases[np.searchsorted(missed, (len(cases) - 1) * (1 - self.target), "right") - 1])
 
 
 @dataclass(frozen=True)
@@ -53,7 +61,7 @@ class Fixed:
     def __str__(self) -> str:
         return "fixed beforehand"
 
-    def choose(self, risk: Array, y: Array) -> float:
+    def choose(self, risk: Array, y: Array, weight: Array) -> float:
         return self.risk
 
 
@@ -64,9 +72,11 @@ class Youden:
     def __str__(self) -> str:
         return "the risk with the greatest Youden index in inner cross-validation"
 
-    def choose(self, risk: Array, y: Array) -> float:
-        cases, others = np.sort(risk[y == 1]), np.sort(risk[y == 0])
-        index = np.searchsorted(others, cases) / len(others) - np.searchsorted(cases, cases) / len(cases)
+    def choose(self, risk: Array, y: Array, weight: Array) -> float:
+        (cases, missed), (others, cleared) = (_ranked(risk[y == one], weight[y == one]) for one in (1, 0))
+        index = cleared[np.searchsorted(others, cases)] / len(others) - missed[
+            np.searchsorted(cases, cases)
+        ] / len(cases)
         return float(cases[np.argmax(index)])
 
 

@@ -57,7 +57,7 @@ class Tuner:
 
         def loss(learner: Model) -> float:
             return _calibrated_loss(
-                out_of_fold(Panel(panel.steps, {name: learner}), sample, folds)[:, 0], sample.y
+                out_of_fold(Panel(panel.steps, {name: learner}), sample, folds)[:, 0], sample
             )
 
         best = panel.learners[name]
@@ -86,8 +86,8 @@ def _quiet_optuna() -> Iterator[None]:
         optuna.logging.set_verbosity(verbosity)
 
 
-def _calibrated_loss(scores: Array, y: Array) -> float:
+def _calibrated_loss(scores: Array, sample: Sample) -> float:
     """Log loss after calibration, since the recipe will calibrate whatever the learner gives."""
-    slope, intercept = platt(scores, y)
+    slope, intercept = platt(scores, sample)
     eta = max(slope, 0) * scores + intercept
-    return float(np.mean(np.logaddexp(0, eta) - y * eta))
+    return float(np.average(np.logaddexp(0, eta) - sample.y * eta, weights=sample.weight))

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from diarisk.data.column import Column
-from diarisk.data.sample import Array
+from diarisk.data.sample import Array, Sample
+from diarisk.data.weights import quantiles
 from diarisk.evaluation.subgroups import Labels
 
 MOST_PREDICTORS = 60
@@ -21,34 +22,32 @@ class Baseline:
     rows: list[list[str]]
 
 
-def baseline(by: str, columns: Sequence[Column], values: Array, groups: Labels) -> Baseline:
-    """Median (quartiles) or count (share). A group of under five patients is not described."""
-    parts = {
-        groups.names[code]: values[groups.codes == code, :MOST_PREDICTORS] for code in np.unique(groups.codes)
-    }
+def baseline(by: str, columns: Sequence[Column], sample: Sample, groups: Labels) -> Baseline:
+    """Median (quartiles) or count (share), all weighted but the count. A group of under five is left out."""
+    described = sample.columns(range(min(len(columns), MOST_PREDICTORS)))
+    parts = {groups.names[code]: described.rows(groups.codes == code) for code in np.unique(groups.codes)}
     parts = {name: part for name, part in parts.items() if len(part) >= _FEWEST}
     rows = []
     for j, column in enumerate(columns[:MOST_PREDICTORS]):
-        cells = [part[:, j] for part in parts.values()]
+        cells = [(part.values[:, j], part.weight) for part in parts.values()]
         if column.levels:
             common = np.sort(np.argsort(column.shares)[-_MOST_LEVELS:])
             for code in common[len(common) == 2 :]:
-                rows.append(
-                    [f"{column.title}: {column.levels[code]}", *(_count(part == code) for part in cells)]
-                )
+                counts = (_count(values == code, weight) for values, weight in cells)
+                rows.append([f"{column.title}: {column.levels[code]}", *counts])
         else:
-            rows.append([column.title, *(_quartiles(column, part[~np.isnan(part)]) for part in cells)])
+            rows.append([column.title, *(_quartiles(column, values, weight) for values, weight in cells)])
         if column.missing_share:
-            rows.append(["\u2003missing", *(_count(np.isnan(part)) for part in cells)])
+            rows.append(["\u2003missing", *(_count(np.isnan(values), weight) for values, weight in cells)])
     return Baseline(by, ["", *(f"{name} ({len(part):,})" for name, part in parts.items())], rows)
 
 
-def _count(rows: Array) -> str:
-    return f"{rows.sum():,} ({rows.mean():.0%})"
+def _count(rows: Array, weight: Array) -> str:
+    return f"{rows.sum():,} ({np.average(rows, weights=weight):.0%})"
 
 
-def _quartiles(column: Column, seen: Array) -> str:
-    if len(seen) < _FEWEST:
+def _quartiles(column: Column, values: Array, weight: Array) -> str:
+    if (seen := ~np.isnan(values)).sum() < _FEWEST:
         return "too few"
-    low, middle, high = map(column.show, np.quantile(seen, [0.25, 0.5, 0.75]))
+    low, middle, high = map(column.show, quantiles(values[seen], np.array([0.25, 0.5, 0.75]), weight[seen]))
     return f"{middle} ({low}–{high})"

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from diarisk.data.weighting import in_years, within
 from diarisk.evaluation.evaluation import Evaluation
 from diarisk.evaluation.metrics import TITLES
 from diarisk.report import prose
@@ -27,7 +28,13 @@ _templates = Environment(
     lstrip_blocks=True,
 )
 _templates.filters |= {"f": format, "cell": _cell, "p": lambda p: "<0.001" if p < 0.001 else _cell(p)}
-_templates.globals |= {"TITLES": TITLES, "prose": prose, "is_flagged": is_flagged}
+_templates.globals |= {
+    "TITLES": TITLES,
+    "prose": prose,
+    "is_flagged": is_flagged,
+    "in_years": in_years,
+    "within": within,
+}
 
 
 def page(template: str, **content: Any) -> str:
@@ -37,8 +44,8 @@ def page(template: str, **content: Any) -> str:
 def judged(evaluation: Evaluation, threshold: float) -> dict[str, Any]:
     """What the templates need of an evaluation."""
     scored, table = evaluation.scored, evaluation.curves.by_threshold
-    prevalence = float(np.average(scored.y, weights=scored.weight))
-    usual = [0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.7]
+    prevalence = scored.prevalence
+    usual = [0.01] * (prevalence < 0.03) + [0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.7]
     return {
         "evaluation": evaluation,
         "threshold": threshold,

@@ -10,9 +10,22 @@ import numpy as np
 from diarisk.evaluation.bootstrap import Metrics
 from diarisk.evaluation.curves import Curves
 from diarisk.evaluation.evaluation import Evaluation
+from diarisk.evaluation.incidence import RiskGroup
 from diarisk.evaluation.predictions import Predictions
 from diarisk.evaluation.subgroups import Subgroup
-from diarisk.report.style import BLUE, CLASSES, GREY, ORANGE, RED, SERIES, Drawing, panels, percent, short
+from diarisk.report.style import (
+    BLUE,
+    CLASSES,
+    GREEN,
+    GREY,
+    ORANGE,
+    RED,
+    SERIES,
+    Drawing,
+    panels,
+    percent,
+    short,
+)
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -26,13 +39,13 @@ def drawings(evaluation: Evaluation, threshold: float, leaky: bool = False) -> d
         "decision_curve": partial(decision_curve, curves, threshold),
         "risk_by_outcome": partial(risk_by_outcome, evaluation.scored, threshold),
         "precision_recall": partial(precision_recall, curves, metrics),
-        "confusion_matrix": partial(confusion, {"": evaluation.scored.confusion()}),
+        "confusion_matrix": partial(confusion, {"": evaluation.scored}),
     }
     if evaluation.learners:
         figures["learners_roc"] = partial(learners_roc, {"model": evaluation.scored} | evaluation.learners)
-        figures["learners_confusion"] = partial(
-            confusion, {name: one.confusion() for name, one in evaluation.learners.items()}
-        )
+        figures["learners_confusion"] = partial(confusion, evaluation.learners)
+    if evaluation.horizon:
+        figures["cumulative_incidence"] = partial(incidence, evaluation.risk_groups, evaluation.horizon)
     if judged := [group for group in evaluation.subgroups if group.metrics][:40]:
         figures["subgroups"] = partial(subgroups, judged, metrics)
     return (
@@ -73,9 +86,12 @@ def learners_roc(predictions: dict[str, Predictions], figure: Figure) -> None:
     axes = figure.subplots()
     grid = np.linspace(0, 1, 201)
     for k, (name, scored) in enumerate(predictions.items()):
-        cases, others = np.sort(scored.risk[scored.y == 1]), np.sort(scored.risk[scored.y == 0])
-        cuts = np.unique(np.quantile(scored.risk, grid, method="nearest"))[::-1]
-        x, y = (np.append(0, 1 - np.searchsorted(risks, cuts) / len(risks)) for risks in (others, cases))
+        cuts = np.unique(np.quantile(scored.risk, grid, method="nearest"))
+        step = np.searchsorted(cuts, scored.risk, "right") - 1
+        flagged = (
+            np.bincount(2 * step + scored.y, scored.weight, 2 * len(cuts)).reshape(-1, 2)[::-1].cumsum(axis=0)
+        )
+        x, y = np.vstack([[0, 0], flagged / flagged[-1]]).T
         axes.plot(
             x,
             y,
@@ -137,7 +153,8 @@ def risk_by_outcome(scored: Predictions, threshold: float, figure: Figure) -> No
     axes = figure.subplots()
     edges = np.linspace(0, min(1.0, 1.05 * max(scored.risk.max(), threshold)), 26)
     for label, (name, colour) in enumerate(CLASSES):
-        shares = np.histogram(scored.risk[scored.y == label], edges)[0] / np.sum(scored.y == label)
+        group = scored.where(scored.y == label)
+        shares = np.histogram(group.risk, edges, weights=group.weight)[0] / group.weight.sum()
         axes.stairs(shares, edges, fill=True, color=colour, alpha=0.2)
         axes.stairs(shares, edges, color=colour, ls=("--", "-")[label], label=name)
     axes.axvline(threshold, ls=":", color=GREY, label="Threshold")
@@ -146,12 +163,14 @@ def risk_by_outcome(scored: Predictions, threshold: float, figure: Figure) -> No
     percent(axes)
 
 
-def confusion(counts: dict[str, dict[str, float]], figure: Figure) -> None:
-    for axes, (name, cells) in zip(
-        panels(figure, len(counts), height=3.7 if len(counts) == 1 else 2.2), counts.items(), strict=True
-    ):
-        table = np.array([[cells["tp"], cells["fn"]], [cells["fp"], cells["tn"]]])
-        shares = table / table.sum(axis=1, keepdims=True)
+def confusion(predictions: dict[str, Predictions], figure: Figure) -> None:
+    all_axes = panels(figure, len(predictions), height=3.7 if len(predictions) == 1 else 2.2)
+    for axes, (name, scored) in zip(all_axes, predictions.items(), strict=True):
+        table, people = (
+            np.array([[cells["tp"], cells["fn"]], [cells["fp"], cells["tn"]]])
+            for cells in (scored.confusion(), scored.confusion(weighted=True))
+        )
+        shares = people / people.sum(axis=1, keepdims=True)
         axes.pcolormesh(shares, cmap="Blues", vmin=0, vmax=1.1)
         for (i, j), count in np.ndenumerate(table):
             words = f"{count:,.{int(count % 1 > 0)}f}\n({shares[i, j]:.0%})"
@@ -166,6 +185,32 @@ def confusion(counts: dict[str, dict[str, float]], figure: Figure) -> None:
         axes.set_xticks([0.5, 1.5], ["Flagged", "Not flagged"])
         axes.set_yticks([0.5, 1.5], ["Diabetes", "No diabetes"], rotation=90, va="center")
         axes.set(title=name, ylim=(2, 0))
+
+
+def incidence(groups: list[RiskGroup], horizon: float, figure: Figure) -> None:
+    figure.set_size_inches(6.4, 4.6)
+    axes, table = figure.subplots(2, sharex=True, height_ratios=(3.6, 1))
+    marks = np.linspace(0, horizon, len(groups[0].at_risk))
+    for k, (group, colour) in enumerate(zip(groups[::-1], (RED, ORANGE, GREEN, BLUE), strict=False)):
+        years = np.linspace(0, horizon, len(group.incidence))
+        axes.step(
+            years, group.incidence, where="post", color=colour, ls=("-", "--", "-.", ":")[k], label=group.name
+        )
+        axes.plot(horizon, group.predicted, "D", color=colour, ms=4)
+        for mark, rows in zip(marks, group.at_risk, strict=True):
+            table.text(mark, k, f"{rows:,}", ha="center", va="center", fontsize=8)
+    axes.plot([], [], "D", color=GREY, ms=4, label="Mean predicted risk")
+    axes.set(
+        ylabel="Cumulative incidence", xlabel="Years", xticks=marks, xlim=(-0.06 * horizon, 1.06 * horizon)
+    )
+    axes.tick_params(labelbottom=True)
+    axes.legend(loc="upper left", title="Predicted risk", alignment="left")
+    percent(axes, "y")
+    table.set_title("Number at risk", loc="left")
+    table.set_yticks(range(len(groups)), [group.name for group in groups[::-1]], fontsize=8)
+    table.set_ylim(len(groups) - 0.5, -0.5)
+    table.tick_params(length=0, labelbottom=False)
+    table.set_frame_on(False)
 
 
 def subgroups(groups: list[Subgroup], overall: Metrics, figure: Figure) -> None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from diarisk.data.weighting import Weighting, within
 from diarisk.estimate import Estimate
 from diarisk.evaluation.bootstrap import Metrics
 from diarisk.evaluation.evaluation import Evaluation
@@ -39,6 +40,12 @@ class Thousand:
         return self.found + self.false_alarms
 
 
+def footnote(weighting: Weighting) -> str:
+    """What a figure has to say of its outcome and its people."""
+    outcome = f"Outcome: diabetes{within(weighting.horizon)}. " if weighting.horizon else ""
+    return (outcome + "Weighted to the population." * bool(weighting.weight)).strip()
+
+
 def who_is_missed(subgroups: list[Subgroup]) -> list[str]:
     """For each column, the levels with the most and the fewest cases found; the widest gap first."""
     columns: dict[str, list[tuple[Estimate, str]]] = defaultdict(list)
@@ -58,11 +65,11 @@ def who_is_missed(subgroups: list[Subgroup]) -> list[str]:
     return [words for _, words in sorted(gaps, reverse=True)]
 
 
-def trust(metrics: Metrics) -> list[str]:
+def trust(metrics: Metrics, horizon: float | None = None) -> list[str]:
     auroc, ratio, slope = metrics["auroc"], metrics["observed_over_expected"], metrics["calibration_slope"]
     ranking = (
-        "Given one person with diabetes and one without, it gives the first the higher risk "
-        f"{auroc.value:.0%} of the time"
+        f"Given one person with diabetes{within(horizon)} and one without, it gives the first the higher "
+        f"risk {auroc.value:.0%} of the time"
     )
     ranking += "." if auroc.low > 0.5 else ", which may be no better than chance."
     level = _verdict(ratio, 0.8, 1.25, "are about right", "are too high", "are too low", "cannot be judged")
@@ -79,8 +86,8 @@ def trust(metrics: Metrics) -> list[str]:
     better = "does more good than" if benefit.value > everyone else "does no more good than"
     return [
         ranking,
-        f"On average the risks {level}: there were {100 * ratio.value:.0f} cases for every 100 predicted "
-        f"({100 * ratio.low:.0f} to {100 * ratio.high:.0f}).",
+        f"On average the risks {level}: there were {100 * ratio.value:.0f} cases{within(horizon)} for every "
+        f"100 predicted ({100 * ratio.low:.0f} to {100 * ratio.high:.0f}).",
         f"Their spread {spread} (calibration slope {slope:.2f}; 1 is ideal).",
         f"Acting on the flag {better} the better of treating everyone or no one (net benefit "
         f"{benefit.value:.3f} against {everyone:.3f}).",
@@ -88,15 +95,15 @@ def trust(metrics: Metrics) -> list[str]:
 
 
 def _verdict(
-    estimate: Estimate, low: float, high: float, within: str, below: str, above: str, unknown: str
+    estimate: Estimate, low: float, high: float, about_right: str, below: str, above: str, unknown: str
 ) -> str:
     if np.isnan(estimate.value):
         return unknown
     if low <= estimate.value <= high:
         return (
-            within
+            about_right
             if low <= estimate.low and estimate.high <= high
-            else f"{within}, though the interval is wide"
+            else f"{about_right}, though the interval is wide"
         )
     return below if estimate.value < low else above
 

@@ -51,12 +51,13 @@ class Picture:
         return f"data:image/png;base64,{base64.b64encode(self.png).decode()}"
 
 
-def render(drawings: Mapping[str, Drawing]) -> dict[str, Picture]:
-    pictures = in_parallel([partial(_render, drawing) for drawing in drawings.values()])
+def render(drawings: Mapping[str, Drawing], footnote: str = "") -> dict[str, Picture]:
+    """The `footnote` goes on every figure, as each may be lifted from the report."""
+    pictures = in_parallel([partial(_render, drawing, footnote) for drawing in drawings.values()])
     return dict(zip(drawings, progress.track(pictures, "Drawing", len(drawings)), strict=True))
 
 
-def _render(drawing: Drawing) -> Picture:
+def _render(drawing: Drawing, footnote: str) -> Picture:
     import matplotlib.style
     from matplotlib.backends.backend_agg import FigureCanvasAgg
     from matplotlib.figure import Figure
@@ -67,6 +68,10 @@ def _render(drawing: Drawing) -> Picture:
         figure = Figure(dpi=160, layout="constrained")
         FigureCanvasAgg(figure)
         drawing(figure)
+        if footnote:
+            warning = figure.get_supxlabel()
+            figure.set_figheight(figure.get_figheight() + 0.2)
+            figure.supxlabel(f"{footnote}\n{warning}".strip(), color=RED if warning else GREY, fontsize=8)
         if engine := figure.get_layout_engine():  # lay out once, not once for each file
             engine.execute(figure)
         figure.set_layout_engine(None)

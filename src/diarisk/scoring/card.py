@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from diarisk.data.weighting import within
 from diarisk.estimate import Estimate
 
 _OUTCOMES = {"existing": "diabetes", "undiagnosed": "undiagnosed diabetes", "future": "future diabetes"}
@@ -14,7 +15,10 @@ _VERBS = {
 
 @dataclass(frozen=True)
 class Card:
-    """What a model is, whom it was made from and how it did. It holds nothing about any one patient."""
+    """What a model is, whom it was made from and how it did. It holds nothing about any one patient.
+
+    `horizon` is in years. `weighted_share` is that of the cases, once a survey or leaving is allowed for.
+    """
 
     name: str
     created: str
@@ -35,18 +39,31 @@ class Card:
     holds_rows: bool
     data_hash: str
     versions: dict[str, str]
+    horizon: float | None = None
+    surveyed: bool = False
+    weighted_share: float | None = None
 
     @property
     def condition(self) -> str:
-        return _OUTCOMES[self.outcome]
+        return f"diabetes{within(self.horizon)}" if self.horizon else _OUTCOMES[self.outcome]
+
+    @property
+    def horizon_entry(self) -> dict[str, float]:
+        """The horizon as answers, files and tags give it. A model without one adds nothing to them."""
+        return {"horizon_years": self.horizon} if self.horizon else {}
 
     @property
     def verb(self) -> str:
-        return _VERBS[self.outcome]
+        return f"developed {self.condition}" if self.horizon else _VERBS[self.outcome]
 
     @property
     def setting(self) -> str:
         """Where the risks hold."""
-        if self.prevalence is None:
-            return f"in this sample, where {self.events / self.rows:.0%} {self.verb}"
-        return f"in a population where {100 * self.prevalence:.3g}% {self.verb}"
+        if self.prevalence is not None:
+            return f"in a population where {100 * self.prevalence:.3g}% {self.verb}"
+        share = (
+            f"{self.events / self.rows:.0%}" if self.weighted_share is None else f"{self.weighted_share:.1%}"
+        )
+        return (
+            f"in {'the surveyed population' if self.surveyed else 'this sample'}, where {share} {self.verb}"
+        )

@@ -55,7 +55,13 @@ class Predictor:
     label: str = ""
 
     def __repr__(self) -> str:
-        return f"<diarisk model {self.label or self.card.name}: {len(self.schema.columns)} predictors>"
+        risk = f", risk of {self.card.condition}" if self.horizon else ""
+        return f"<diarisk model {self.label or self.card.name}: {len(self.schema.columns)} predictors{risk}>"
+
+    @property
+    def horizon(self) -> float | None:
+        """The years within which a risk holds, if the model came from a follow-up."""
+        return self.card.horizon
 
     def predict(self, frame: pd.DataFrame) -> pd.DataFrame:
         """Score each row of a table, whatever the order and letter case of its columns.
@@ -63,8 +69,8 @@ class Predictor:
         Returns
         -------
         DataFrame with the input's index
-            `risk` is the probability of disease, and `flagged` whether it reaches the threshold. A row
-            that cannot be scored has neither, and `note` says why.
+            `risk` is the probability of disease, within the `horizon` if there is one, and `flagged`
+            whether it reaches the threshold. A row that cannot be scored has neither, and `note` says why.
         """
         return pd.DataFrame(self.scores(self._conform(frame))._asdict(), index=frame.index, copy=False)
 

@@ -15,6 +15,7 @@ from diarisk.data.column import Column
 from diarisk.data.outcome import Outcome
 from diarisk.data.sample import Array
 from diarisk.data.schema import Schema
+from diarisk.data.weighting import Weighting
 from diarisk.errors import DiariskError
 from diarisk.estimate import Estimate
 from diarisk.scoring import format_1
@@ -105,6 +106,7 @@ def _schema(stored: dict[str, Any]) -> Schema:
     fields = frozen(stored)
     fields["columns"] = tuple(Column(**frozen(column)) for column in stored["columns"])
     fields["outcome"] = Outcome(**frozen(stored["outcome"]))
+    fields["weighting"] = Weighting(**frozen(stored.get("weighting", {})))
     return Schema(**fields)
 
 

@@ -60,7 +60,12 @@ def create_app(following: Following, token: str | None) -> FastAPI:
     @app.get("/openapi.json", include_in_schema=False)
     def openapi() -> dict[str, Any]:
         model = following.current
-        schema = get_openapi(title=f"diarisk: {model.card.name}", version=model.label, routes=app.routes)
+        schema = get_openapi(
+            title=f"diarisk: {model.card.name}",
+            summary=f"The risk of {model.card.condition}",
+            version=model.label,
+            routes=app.routes,
+        )
         schema["paths"]["/predict"]["post"]["requestBody"] = {
             "required": True,
             "content": {"application/json": {"schema": request_schema(model)}},

@@ -30,6 +30,9 @@ class Prediction(BaseModel):
 class Served(BaseModel):
     model: str
     threshold: float
+    horizon_years: float | None = Field(
+        None, description="Within which the risk holds; absent if it has none"
+    )
 
 
 class One(Prediction, Served):
@@ -61,7 +64,7 @@ def answer(predictor: Predictor, body: object, explain: bool) -> dict[str, Any]:
                 "approximate": not shapley.exact,
                 "reasons": predictor.reasons(shapley.rows[i], shapley.values[i]),
             }
-    served = {"model": predictor.label, "threshold": predictor.threshold}
+    served = {"model": predictor.label, "threshold": predictor.threshold} | predictor.card.horizon_entry
     if isinstance(body, list):
         return served | {"predictions": predictions}
     if not rows.usable[0]:

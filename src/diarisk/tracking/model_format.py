@@ -33,7 +33,8 @@ def save_model(predictor: Predictor, folder: Path) -> None:
             signature=_signature(predictor),
             # diarisk is not listed: it is on no package index, where the name may be a stranger's.
             pip_requirements=[f"{name}=={version(name)}" for name in LIBRARIES],
-            metadata={"threshold": predictor.threshold, "diarisk_format": stored.FORMAT},
+            metadata={"threshold": predictor.threshold, "diarisk_format": stored.FORMAT}
+            | predictor.card.horizon_entry,
         )
     load_model(folder)
 

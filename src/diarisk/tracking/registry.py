@@ -77,7 +77,10 @@ def register(run: Run, predictor: Predictor, announce: Callable[[str], None]) ->
             if error.error_code != "RESOURCE_ALREADY_EXISTS":
                 raise
         source = f"{client.get_run(run.id).info.artifact_uri}/model"
-        tags = {"threshold": predictor.threshold, "leaky": predictor.card.leaky}
+        tags = {
+            "threshold": predictor.threshold,
+            "leaky": predictor.card.leaky,
+        } | predictor.card.horizon_entry
         version = _version(
             run.store,
             client.create_model_version(name, source, run.id, tags, description=predictor.card.method),

@@ -35,7 +35,7 @@ class Audited:
     def as_json(self) -> dict[str, Any]:
         cohort = self.cohort
         shared = cohort_json(
-            len(cohort.sample), cohort.events, cohort.schema.names, self.findings, cohort.exclusions
+            cohort.counts, cohort.schema.weighting, cohort.schema.names, self.findings, cohort.exclusions
         )
         return shared | {
             "dataset": dataset_name(cohort.settings),
@@ -59,7 +59,8 @@ class Audited:
         except WouldReplaceError:
             lines = [f"The audit stopped the study. {out} is left as it was."]
         lines += [f"[{stop.code}] {stop.message} {stop.remedy}" for stop in self.stops]
-        if len(leaks := [name for stop in self.stops for name in stop.columns]) > 1:
+        predictors = self.cohort.schema.names
+        if len(leaks := [name for stop in self.stops for name in stop.columns if name in predictors]) > 1:
             dropped = find_all(self.cohort.settings.drop, self.cohort.table.columns, "data.drop")
             lines.append(f"To leave them all out: {list_setting('data.drop', [*dropped, *leaks])}")
         raise DiariskError("\n  ".join(lines))

@@ -6,12 +6,15 @@ from hydra.errors import InstantiationException
 from hydra.utils import instantiate
 
 from diarisk.config.settings import Settings
+from diarisk.data.weighting import Weighting
 from diarisk.errors import DiariskError, unknown
 from diarisk.models.base import Model
 from diarisk.models.combiners import Blend, Cascade, Combiner, Stack
+from diarisk.models.estimator import Estimator
 from diarisk.models.per_group import PerGroup
 from diarisk.models.recipe import Composite, Recipe
 from diarisk.models.summary import Summary
+from diarisk.report import weighing
 
 
 def _made(entry: dict[str, Any], key: str, **extra: Any) -> Any:
@@ -79,12 +82,12 @@ def build_model(settings: Settings) -> Composite:
     variants: dict[str, Combiner] = {
         level: Stack(learner(settings, variant.meta), tuple(variant.use), model.passthrough)
         for variant in model.variants
-        for level in variant.levels
+        for level in [*variant.levels, *[settings.data.male] * ("male" in variant.levels)]
     }
     return PerGroup(model.by, recipe, variants)
 
 
-def method_in_words(settings: Settings, recipe: Recipe, summary: Summary) -> str:
+def method_in_words(settings: Settings, recipe: Recipe, summary: Summary, weighting: Weighting) -> str:
     """The fitted model's method, for the card and the methods paragraph."""
     sentences = (
         [f"A separate model was fitted for each level of {settings.model.by}."] if settings.model.by else []
@@ -111,4 +114,10 @@ def method_in_words(settings: Settings, recipe: Recipe, summary: Summary) -> str
     for group, one in summary.recipes.items():
         subject = f"For {group}, the model" if group else "The model"
         sentences.append(f"{subject} is {one.combination}, from {recipe.folds} inner folds.")
-    return " ".join(sentences)
+    sentences.append(weighing.in_fitting(weighting, _taking_no_weights(build_model(settings))))
+    return " ".join(filter(None, sentences))
+
+
+def _taking_no_weights(model: Composite) -> list[str]:
+    parts = (part for part in model.get_params().values() if isinstance(part, Estimator))
+    return list(dict.fromkeys(part.words for part in parts if not part.takes_weights))

@@ -8,9 +8,10 @@ import pandas as pd
 
 from diarisk import progress
 from diarisk.config.settings import ComputeSettings
+from diarisk.data.weighting import Weighting
 from diarisk.explain.overview import example
 from diarisk.parallel import in_parallel
-from diarisk.report import explanation_plots, style
+from diarisk.report import explanation_plots, prose, style
 from diarisk.scoring.predictor import Predictor
 from diarisk.workflows.compute import workers
 from diarisk.workflows.outputs import output_folder
@@ -44,5 +45,6 @@ def draw_patient(predictor: Predictor, table: pd.DataFrame, out: Path | None) ->
     )
     columns, row = predictor.schema.columns, predictor.schema.conform(table).values[0]
     patient = example(predictor.model, columns, row, predictor.background)
-    style.save(style.render(explanation_plots.of_example(patient, columns)), folder)
+    drawings = explanation_plots.of_example(patient, columns)
+    style.save(style.render(drawings, prose.footnote(Weighting(horizon=predictor.horizon))), folder)
     return folder

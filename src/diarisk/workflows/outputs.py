@@ -9,8 +9,9 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from diarisk.data.cohort.flow import Exclusion
+from diarisk.data.cohort.flow import Counts, Exclusion
 from diarisk.data.findings import Finding
+from diarisk.data.weighting import Weighting
 from diarisk.evaluation.bootstrap import Metrics
 from diarisk.evaluation.evaluation import Evaluation
 from diarisk.files import replacing, writable_folder
@@ -44,15 +45,18 @@ def metrics_json(metrics: Metrics) -> dict[str, dict[str, float]]:
 
 
 def cohort_json(
-    rows: int,
-    events: int,
+    counts: Counts,
+    weighting: Weighting,
     predictors: list[str],
     findings: Iterable[Finding],
     exclusions: Iterable[Exclusion],
 ) -> dict[str, Any]:
     return {
-        "rows": rows,
-        "events": events,
+        "rows": counts.rows,
+        "events": counts.cases,
+        "horizon_years": weighting.horizon,
+        "weighting": vars(weighting),
+        "flow": vars(counts),
         "predictors": predictors,
         "findings": [finding.as_dict() for finding in findings],
         "exclusions": [vars(exclusion) for exclusion in exclusions],
@@ -64,6 +68,10 @@ def evaluation_json(evaluation: Evaluation) -> dict[str, Any]:
         "metrics": metrics_json(evaluation.metrics),
         "confusion": evaluation.scored.confusion(),
         "auroc_within": {name: auroc._asdict() for name, auroc in evaluation.within.items()},
+        "prevalence": evaluation.scored.prevalence,
+        "risk_groups": [
+            vars(group) | {"observed": group.observed._asdict()} for group in evaluation.risk_groups
+        ],
         "subgroups": [
             vars(group) | {"metrics": group.metrics and metrics_json(group.metrics)}
             for group in evaluation.subgroups

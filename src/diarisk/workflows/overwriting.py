@@ -14,7 +14,7 @@ from diarisk.data.schema import Schema, read_columns
 from diarisk.errors import DiariskError
 
 _GENERATOR = b'<meta name="generator" content="diarisk">'
-_ADDED = ("risk", "flagged", "note", "reasons", "base_log_odds")
+_ADDED = ("risk", "flagged", "note", "horizon_years", "reasons", "base_log_odds")
 
 
 class WouldReplaceError(DiariskError):

@@ -50,7 +50,7 @@ def predict(
     table = with_file_marks(source.table)
     if out and not replace:
         check_scored_file(out, file, table, predictor.schema)
-    added, approximate, figures = predictor.predict(table), False, None
+    added, approximate, figures = predictor.predict(table).assign(**predictor.card.horizon_entry), False, None
     if explain:
         from diarisk.workflows.explaining import draw_patient, explained  # most of a command's imports
 

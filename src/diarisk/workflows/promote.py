@@ -52,11 +52,15 @@ def promote(
             "leak-free, even with --force",
         ),
     ]
+    rival = champion
+    if champion and (theirs := champion.load().card).horizon != card.horizon:
+        checks.append(Check("Same horizon as the champion", False, card.condition, theirs.condition))
+        rival = None
     if on:
-        checks += _checks_on(on, changes or {}, version, predictor, champion, gate)
+        checks += _checks_on(on, changes or {}, version, predictor, rival, gate)
     else:
         checks += own_checks(card.metrics, card.sensitivity_target, gate)
-        checks += [_against_champion(version, predictor, champion, gate)] if champion else []
+        checks += [_against_champion(version, predictor, rival, gate)] if rival else []
 
     failed = [check.name for check in checks if not check.passed]
     promoted = not failed or (force is not None and _NEVER_FORCED not in failed)
@@ -111,6 +115,11 @@ def _checks_on(
         for one, cohort in zip(models, cohorts, strict=True)
     ]
     ours, card = cohorts[0], predictor.card
+    if not all(cohort.weighting == ours.weighting for cohort in cohorts):
+        raise DiariskError(
+            "The two models remember different follow-up or survey columns. Name this cohort's with --time, "
+            "--competing, --weight, --cluster and --strata."
+        )
     if not all(np.array_equal(ours.flow.y, cohort.flow.y) for cohort in cohorts):
         raise DiariskError(
             "The two models read different outcomes from this cohort. Name one with --target and --positive."

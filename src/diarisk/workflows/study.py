@@ -13,6 +13,7 @@ from diarisk.data.audit.sites import SITE_FINDING
 from diarisk.data.findings import Finding
 from diarisk.data.names import find
 from diarisk.data.sample import Array
+from diarisk.data.weights import drawn_rows
 from diarisk.evaluation.bootstrap import Metrics
 from diarisk.evaluation.diagnostics import Diagnostic, diagnose
 from diarisk.evaluation.evaluation import Evaluation, evaluate
@@ -26,7 +27,7 @@ from diarisk.models.panel import seeded
 from diarisk.models.recipe import Recipe
 from diarisk.models.summary import Fit
 from diarisk.report import cohort_plots, explanation_plots, performance_plots
-from diarisk.report.prose import PLAIN_LOGISTIC
+from diarisk.report.prose import PLAIN_LOGISTIC, footnote
 from diarisk.report.style import Picture, render
 from diarisk.scoring.predictor import Predictor
 from diarisk.workflows.audit import Audited
@@ -108,16 +109,22 @@ def analyse(settings: Settings, audited: Audited, beaten: Sequence[Predictions] 
         candidates = {name: [scored] for name, scored in predictions.items()} | {
             "model": [predictions["model"], *beaten]
         }
-        evaluation = evaluate(candidates, labels, points, settings.validation.resamples, seed, sites)
+        evaluation = evaluate(
+            candidates, labels, points, settings.validation.resamples, seed, sites, sample.follow_up
+        )
     with progress.step("Explaining"):
-        background = typical_rows(sample, settings.explain.background)
-        explained = overview(fit.model, columns, sample.values, background, settings.explain, seed)
+        population = sample.rows(drawn_rows(sample.weight))
+        background = typical_rows(population, settings.explain.background)
+        explained = overview(fit.model, columns, population.values, background, settings.explain, seed)
         diagnostics = diagnose(fit.summary, recipe, sample, metas)
     split = min(labels.values(), key=lambda grouping: len(grouping.names), default=None)
+    shown = drawn_rows(protocol.weights.outcome, sample.y)
+    split = split and Labels(split.names, split.codes[shown])
     pictures = render(
-        cohort_plots.drawings(sample, columns, explained.whole.ranking, split, fit.summary)
+        cohort_plots.drawings(sample.rows(shown), columns, explained.whole.ranking, split, fit.summary)
         | performance_plots.drawings(evaluation, fit.threshold, cohort.leaky)
-        | explanation_plots.drawings(explained, columns)
+        | explanation_plots.drawings(explained, columns),
+        footnote(cohort.schema.weighting),
     )
     return Analysis(
         protocol, fit, background, labels, evaluation, validated.blank_costs, explained, diagnostics, pictures

@@ -7,19 +7,21 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from diarisk import progress
 from diarisk.config.compose import as_dict, as_yaml
 from diarisk.config.settings import Settings
 from diarisk.data.reading.sources import dataset_name
+from diarisk.data.weighting import in_years, within
 from diarisk.evaluation.evidence import Evidence
 from diarisk.evaluation.predictions import Predictions
 from diarisk.evaluation.significance import wilson
 from diarisk.evaluation.subgroups import Labels
 from diarisk.files import write_json, write_text
 from diarisk.models.thresholds import Sensitivity
-from diarisk.report import style
+from diarisk.report import style, weighing
 from diarisk.report.baseline import baseline
 from diarisk.report.pages import judged, page
 from diarisk.scoring.card import Card
@@ -107,13 +109,14 @@ def record(run: Run, settings: Settings, audited: Audited, analysis: Analysis, o
 
 def _card(run: Run, settings: Settings, audited: Audited, analysis: Analysis) -> Card:
     recipe, summary = build_recipe(settings), analysis.fit.summary
-    rule = recipe.threshold
+    rule, weighting = recipe.threshold, audited.cohort.schema.weighting
+    share = float(np.average(audited.cohort.sample.y, weights=analysis.protocol.weights.outcome))
     return Card(
         name=audited.name,
         created=datetime.now(UTC).isoformat(timespec="seconds"),
         run_id=run.id,
-        method=method_in_words(settings, recipe, summary),
-        outcome=settings.data.outcome,
+        method=method_in_words(settings, recipe, summary, weighting),
+        outcome=audited.cohort.schema.outcome.meaning,
         source=settings.data.source,
         where=settings.data.where,
         rows=len(audited.cohort.sample),
@@ -129,6 +132,9 @@ def _card(run: Run, settings: Settings, audited: Audited, analysis: Analysis) ->
         data_hash=audited.cohort.data_hash,
         versions={name: version(name) for name in ("diarisk", *LIBRARIES)}
         | {"python": platform.python_version()},
+        horizon=weighting.horizon,
+        surveyed=bool(weighting.weight),
+        weighted_share=share if weighting.horizon or weighting.weight else None,
     )
 
 
@@ -162,7 +168,15 @@ def _results(run: Run, audited: Audited, analysis: Analysis) -> dict[str, Any]:
 
 def _report(settings: Settings, audited: Audited, analysis: Analysis, predictor: Predictor) -> str:
     cohort, first = audited.cohort, analysis.evaluation.scored.repeats()[0]
-    groups = {"outcome": Labels(["No diabetes", "Diabetes"], cohort.sample.y)}
+    endings = ["No diabetes", "Diabetes"]
+    if horizon := predictor.horizon:
+        endings = [
+            f"Free of it at {in_years(horizon)}",
+            f"Diabetes{within(horizon)}",
+            "Died first",
+            "Left sooner",
+        ]
+    groups = {"outcome": Labels(endings, cohort.sample.ending)}
     groups |= {name: labels for name, labels in analysis.labels.items() if len(labels.names) <= 9}
     return page(
         "study",
@@ -171,10 +185,10 @@ def _report(settings: Settings, audited: Audited, analysis: Analysis, predictor:
         cohort=cohort,
         findings=audited.findings,
         baselines=[
-            baseline(name, cohort.schema.columns, cohort.sample.values, labels)
-            for name, labels in groups.items()
+            baseline(name, cohort.schema.columns, cohort.sample, labels) for name, labels in groups.items()
         ],
         accuracy=wilson(int((first.flagged == first.y).sum()), len(first)),
+        weighing=weighing.in_judging(cohort.schema.weighting, first, cohort.sample.weight),
         blanks=analysis.blank_costs.to_dict("records"),
         overview=analysis.overview,
         diagnostics=analysis.diagnostics,

@@ -14,7 +14,7 @@ from diarisk.errors import DiariskError, listing
 from diarisk.evaluation.evidence import Evidence
 from diarisk.evaluation.external import External, OtherCohort, other_cohort, validate_externally
 from diarisk.files import write_json, write_text
-from diarisk.report import performance_plots, style
+from diarisk.report import performance_plots, prose, style, weighing
 from diarisk.report.pages import judged, page
 from diarisk.scoring.predictor import Predictor
 from diarisk.tracking.loading import load
@@ -81,7 +81,7 @@ def _link(store: Store, predictor: Predictor, run: Run) -> None:
 def _record(run: Run, predictor: Predictor, result: External, out: Path) -> None:
     evaluation = result.evaluation
     results = cohort_json(
-        result.rows, result.events, predictor.schema.names, result.findings, result.exclusions
+        result.counts, result.weighting, predictor.schema.names, result.findings, result.exclusions
     )
     results |= {
         "dataset": result.dataset,
@@ -93,7 +93,7 @@ def _record(run: Run, predictor: Predictor, result: External, out: Path) -> None
     results |= {"shift": result.shifts.to_dict("records")}
     run.log(
         {"model": predictor.label, "data.name": result.dataset},
-        {"rows": result.rows, "events": result.events},
+        {"rows": result.counts.rows, "events": result.counts.cases},
     )
     run.log(
         tags={
@@ -109,8 +109,12 @@ def _record(run: Run, predictor: Predictor, result: External, out: Path) -> None
         results |= evaluation_json(evaluation)
         results["sensitivity_with_unscored_as_missed"] = result.sensitivity_with_unscored._asdict()
         run.log_metrics(evaluation.metrics)
-    pictures = style.render(performance_plots.drawings(evaluation, predictor.threshold)) if evaluation else {}
-    content = judged(evaluation, predictor.threshold) if evaluation else {}
+    pictures, content = {}, {"weighing": ""}
+    if evaluation:
+        drawings = performance_plots.drawings(evaluation, predictor.threshold)
+        pictures = style.render(drawings, prose.footnote(result.weighting))
+        content = judged(evaluation, predictor.threshold)
+        content["weighing"] = weighing.in_judging(result.weighting, evaluation.scored, result.weight)
     with published(run, out) as folder:
         style.save(pictures, folder / "figures")
         write_text(

@@ -7,27 +7,22 @@ from math import ceil, exp, log
 
 import numpy as np
 
+from diarisk.data.audit.afterwards import known_afterwards, undeclared_follow_up
 from diarisk.data.audit.giveaways import giveaways
 from diarisk.data.audit.sites import sites
 from diarisk.data.audit.twins import twin_columns
-from diarisk.data.cells import numbers
 from diarisk.data.cohort.cohort import Cohort
-from diarisk.data.cohort.follow_up import (
-    CLEAR,
-    POSSIBLE,
-    evidence_of_follow_up,
-    names_follow_up,
-    names_own_death,
-)
 from diarisk.data.cohort.odd_values import impossible_zeros
 from diarisk.data.column import Column
 from diarisk.data.findings import Finding, Severity, gravest_first
 from diarisk.data.names import find_all, list_setting, phrase
-from diarisk.data.sample import Array
+from diarisk.data.sample import rarer_class
+from diarisk.data.weighting import in_years, within
 
 FEWEST_PER_CLASS = 10
+_DEFINES_DIABETES = re.compile(r"a1 ?c|\bghb\b|glyc(ated|osylated|oha?emoglobin)")
 _AFTER_DIAGNOSIS = re.compile(
-    r"a1 ?c|\bghb\b|glyc(ated|osylated|oha?emoglobin)|metformin|sulfonyl|sulphonyl|gliptin|gliflozin|glp ?1"
+    r"metformin|sulfonyl|sulphonyl|gliptin|gliflozin|glp ?1"
     r"|antidiabet|hypoglyc|diagnos|\bdx\b|onset|retinopathy|neuropathy|nephropathy"
     r"|(diabet\w*|\bdm|t2dm?) (med|drug|pill|treat|therap|diet|duration|type|status|year|complic)"
     r"|(duration|years|told|type).* (diabet|dm\b)"
@@ -43,14 +38,14 @@ def audit(cohort: Cohort) -> list[Finding]:
         *cohort.findings,
         *_sample_size(cohort),
         *_leaks(cohort, dropped),
-        *_unequal_follow_up(cohort),
+        *undeclared_follow_up(cohort),
     ]
     if sample.rarer_class >= FEWEST_PER_CLASS:
         stopped = {finding.columns for finding in findings if finding.severity == Severity.STOP}
         findings += [finding for finding in sites(cohort) if finding.columns not in stopped]
     findings += twin_columns(sample, dropped)
     for column, values in zip(cohort.schema.columns, sample.values.T, strict=True):
-        findings += [*_name(column), *_heavy_missingness(column)]
+        findings += [*_name(column, bool(sample.follow_up)), *_heavy_missingness(column)]
         findings += impossible_zeros(column, values, sample.groups)
     return gravest_first(findings)
 
@@ -59,58 +54,25 @@ def _leaks(cohort: Cohort, dropped: list[str]) -> Iterator[Finding]:
     """A remedy repeats the columns that are listed already, as a setting replaces its list."""
     sample, accepted = cohort.sample, find_all(cohort.settings.accept, cohort.table.columns, "data.accept")
     weights, chosen = 1 / np.bincount(sample.groups)[sample.groups], sample.one_row_each
-    enough = sample.rarer_class >= FEWEST_PER_CLASS
+    enough = rarer_class(cohort.ever, sample.groups) >= FEWEST_PER_CLASS
     for column, values in zip(cohort.schema.columns, sample.values.T, strict=True):
         remedy = (
             f"Leave it out with {list_setting('data.drop', [*dropped, column.name])}. If it really is "
             f"known before the outcome, keep it with {list_setting('data.accept', [*accepted, column.name])}."
         )
-        leaks = list(_known_afterwards(column, values[chosen], sample.y[chosen], remedy))
+        leaks = list(known_afterwards(cohort, column, values, chosen, remedy))
         if enough and not any(leak.severity == Severity.STOP for leak in leaks):
-            leaks += giveaways(column, values, sample.y, weights, remedy)
+            leaks += giveaways(column, values, cohort.ever, weights, remedy)
         for leak in leaks:
             if column.name in accepted and leak.severity == Severity.STOP:
                 leak = replace(leak, code="accepted-giveaway", remedy="It is kept, as data.accept asks.")
             yield leak
 
 
-def _known_afterwards(column: Column, values: Array, y: Array, remedy: str) -> Iterator[Finding]:
-    if (evidence := evidence_of_follow_up(column, values, y)) > CLEAR:
-        message = (
-            f"{column.name} looks like the length of follow-up, or a record of it, which is only known "
-            "afterwards. People were followed for different times, and a case's time ends at diagnosis."
-        )
-        yield Finding("known-only-afterwards", (column.name,), message, remedy)
-    elif names_own_death(column.name):
-        message = f"{column.name} looks like a record of death or censoring, which is only known afterwards."
-        yield Finding("known-only-afterwards", (column.name,), message, remedy)
-    elif evidence > POSSIBLE:
-        message = f"{column.name} behaves like a length of follow-up, which would only be known afterwards."
-        yield Finding("possible-follow-up", (column.name,), message, "If it is one, list it in data.drop.")
-
-
-def _unequal_follow_up(cohort: Cohort) -> Iterator[Finding]:
-    """Leaving the time out ends the leak, but does not give the risks a horizon."""
-    for name in filter(
-        names_follow_up, cohort.table.columns.drop([*cohort.schema.names, cohort.schema.outcome.name])
-    ):
-        times = numbers(cohort.table[name])[cohort.sample.y == 0]
-        if len(times := times[np.isfinite(times)]) and times.min() >= 0:
-            short, long = np.quantile(times, [0.1, 0.9])
-            if 0 < 1.5 * short < long:
-                message = (
-                    f"People without diabetes were followed for different times ({name}: {short:g} to "
-                    f"{long:g} for the middle 80%). The risks are of a diagnosis during this follow-up, not "
-                    "within a fixed time."
-                )
-                yield Finding(
-                    "unequal-follow-up", (name,), message, "Do not quote them as risks within some years."
-                )
-                return
-
-
-def _name(column: Column) -> Iterator[Finding]:
-    if _AFTER_DIAGNOSIS.search(phrase(column.name)):
+def _name(column: Column, followed: bool) -> Iterator[Finding]:
+    """In a follow-up, HbA1c at baseline is an honest predictor."""
+    name = phrase(column.name)
+    if _AFTER_DIAGNOSIS.search(name) or (_DEFINES_DIABETES.search(name) and not followed):
         message = f"The name {column.name} suggests something that defines or follows a diagnosis."
         yield Finding(
             "suspicious-name", (column.name,), message, "If it does, list it in data.defines_outcome."
@@ -125,11 +87,12 @@ def _heavy_missingness(column: Column) -> Iterator[Finding]:
 
 
 def _sample_size(cohort: Cohort) -> Iterator[Finding]:
-    sample = cohort.sample
+    sample = cohort.sample.rows(cohort.sample.known)
+    known = f" with a known outcome at {in_years(sample.follow_up.horizon)}" if sample.follow_up else ""
     if sample.rarer_class < FEWEST_PER_CLASS:
         message = (
-            f"Only {sample.rarer_class} patients have the rarer outcome. Validation needs at least "
-            f"{FEWEST_PER_CLASS} with diabetes and {FEWEST_PER_CLASS} without."
+            f"Only {sample.rarer_class} patients have the rarer outcome{within(cohort.settings.horizon)}. "
+            f"Validation needs at least {FEWEST_PER_CLASS} with diabetes and {FEWEST_PER_CLASS} without."
         )
         remedy = "Collect more patients, or widen data.where."
         if cohort.schema.id and sample.patients < len(sample):
@@ -144,8 +107,8 @@ def _sample_size(cohort: Cohort) -> Iterator[Finding]:
     needed = max(riley(parameters, prevalence, 0.15 * _highest_r2(prevalence)))
     if sample.patients < needed:
         message = (
-            f"{sample.patients:,} patients are few for {parameters} parameters: Riley's criteria ask for "
-            f"{needed:,}, if the model explains 15% of the most that it could."
+            f"{sample.patients:,} patients{known} are few for {parameters} parameters: Riley's criteria ask "
+            f"for {needed:,}, if the model explains 15% of the most that it could."
         )
         yield Finding("few-events", (), message, "Use fewer predictors, chosen beforehand, or more patients.")
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from diarisk.config.settings import DataSettings
 from diarisk.data.cohort.enrolment import enrol
-from diarisk.data.cohort.flow import Exclusion
+from diarisk.data.cohort.flow import Counts, Exclusion
 from diarisk.data.cohort.odd_values import set_aside
 from diarisk.data.cohort.patients import find_patients
 from diarisk.data.cohort.predictors import Predictors, has_two_values, read_training_values, varying
@@ -19,11 +19,13 @@ from diarisk.data.cohort.roles import (
     missing_codes,
     offered_columns,
 )
+from diarisk.data.cohort.weighted_by import never_predictors, weighting_of
 from diarisk.data.findings import Finding
 from diarisk.data.names import find
 from diarisk.data.reading.layout import with_clean_names
 from diarisk.data.sample import Array, Sample
 from diarisk.data.schema import Schema
+from diarisk.data.weights import relative
 from diarisk.errors import DiariskError, listing
 
 
@@ -32,13 +34,14 @@ class Cohort:
     """The kept rows: as typed (`table`), as numbers (`sample`), and by place in the source (`positions`).
 
     `patients_hash` covers the kept source rows and their outcomes, whatever the predictors.
-    `data_hash` covers what the model is given.
+    `data_hash` covers what the model is given. `ever` is the outcome, even if it came after the horizon.
     """
 
     settings: DataSettings
     schema: Schema
     table: pd.DataFrame
     sample: Sample
+    ever: Array
     positions: Array
     ids: Array | None
     exclusions: list[Exclusion]
@@ -51,6 +54,10 @@ class Cohort:
     def events(self) -> int:
         return int(self.sample.y.sum())
 
+    @property
+    def counts(self) -> Counts:
+        return Counts.of(self.sample.ending)
+
 
 def build_cohort(table: pd.DataFrame, settings: DataSettings, required: str | None = None) -> Cohort:
     """`required` names a predictor that every row must have, such as the one that picks its model."""
@@ -61,13 +68,16 @@ def build_cohort(table: pd.DataFrame, settings: DataSettings, required: str | No
         )
     target = find(settings.target, table.columns, "data.target")
     named_id = find(settings.id, table.columns, "data.id") if settings.id else None
-    offered = offered_columns(table, settings, {target, named_id or target})
-    enrolled = enrol(table, settings, target, named_id, missing_codes(table, settings))
+    weighting = weighting_of(settings, table.columns)
+    offered = offered_columns(
+        table, settings, {target, named_id or target, *never_predictors(weighting, table.columns)}
+    )
+    enrolled = enrol(table, settings, weighting, target, named_id, missing_codes(table, settings))
     flow, described, identity = enrolled.flow, enrolled.described, enrolled.identity
     roles = assign_roles(flow.table, settings, offered, enrolled.kinds)
     columns = describe(flow.table, settings, roles)
     values = read_training_values(columns, flow.table)
-    findings = [*roles.findings, *identity.findings]
+    findings = [*enrolled.findings, *roles.findings, *identity.findings]
     for column, read in zip(columns, values.T, strict=True):
         findings += set_aside(column, read)
 
@@ -87,23 +97,44 @@ def build_cohort(table: pd.DataFrame, settings: DataSettings, required: str | No
         flow.exclude(np.asarray(rows)[keep], reason)
         keep &= ~rows
 
-    y, groups = flow.y.astype(int), pd.factorize(patients.groups[keep])[0]
+    y, groups = flow.y, pd.factorize(patients.groups[keep])[0]
     predictors = Predictors.settled(columns, values[keep], flow.table, groups)
+    sample = enrolled.sample(predictors.values, predictors.features, groups)
     return Cohort(
         settings=settings,
         schema=Schema(
-            predictors.columns, enrolled.outcome, identity.column, needed, predictors.fewest_values
+            predictors.columns,
+            enrolled.outcome,
+            identity.column,
+            needed,
+            predictors.fewest_values,
+            weighting=weighting,
         ),
         table=flow.table,
-        sample=predictors.sample(y, groups),
+        sample=sample,
+        ever=enrolled.ever[flow.positions].astype(int),
         positions=flow.positions,
         ids=None if identity.ids is None else identity.ids[keep],
         exclusions=flow.exclusions,
         findings=[*findings, *predictors.findings, *patients.findings],
         leaky=patients.leaky,
-        patients_hash=content_hash(described.row_prints[keep], y),
-        data_hash=content_hash(cell_prints(predictors.columns, predictors.values).sum(axis=1), y, groups),
+        patients_hash=content_hash(described.row_prints[keep], y, *weighting_prints(sample)),
+        data_hash=content_hash(
+            cell_prints(predictors.columns, predictors.values).sum(axis=1),
+            y,
+            groups,
+            *weighting_prints(sample),
+        ),
     )
+
+
+def weighting_prints(sample: Sample) -> list[Array]:
+    """Whole numbers for a hash. A cohort with no weights, design or follow-up has none."""
+    parts = [relative(sample.weight).view(np.uint64)] if sample.is_weighted else []
+    parts += [sample.design.stratum, sample.design.stratum_size] if sample.design else []
+    if follow_up := sample.follow_up:
+        parts += [follow_up.ending, np.round(1e6 * np.append(follow_up.years, follow_up.horizon))]
+    return parts
 
 
 def content_hash(*arrays: Array) -> str:

@@ -34,16 +34,21 @@ def is_condition(text: str) -> bool:
     return _CONDITION.fullmatch(text) is not None
 
 
+def column_of(condition: str) -> str:
+    """The name that a condition starts with, as it is written there."""
+    return parts[1] if (parts := _CONDITION.fullmatch(condition)) else condition
+
+
 def rows_meeting(table: pd.DataFrame, where: Sequence[str], codes: Codes) -> tuple[dict[str, Array], Array]:
     """The rows that meet each condition of `data.where`, and those that meet them all."""
-    met = {one: meets(table, one, "data.where", codes) == 1 for one in _conditions_in(where, table.columns)}
+    met = {one: meets(table, one, "data.where", codes) == 1 for one in conditions_in(where, table.columns)}
     eligible = np.all([np.ones(len(table), dtype=bool), *met.values()], axis=0)
     if not eligible.any():
         raise DiariskError(f"No rows are left: none meets {' and '.join(met)}.")
     return met, eligible
 
 
-def _conditions_in(parts: Sequence[str], columns: Iterable[str]) -> list[str]:
+def conditions_in(parts: Sequence[str], columns: Iterable[str]) -> list[str]:
     """The conditions in a list, even if it was split at a comma in a column's name."""
     names = set(map(spelling, columns))
 

@@ -1,48 +1,117 @@
 """The start of every cohort, for training or for validation: who is eligible, and who is who."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+import numpy as np
 import pandas as pd
 
 from diarisk.config.settings import DataSettings
-from diarisk.data.cohort.conditions import rows_meeting
+from diarisk.data.cohort.conditions import Codes, meets, rows_meeting
 from diarisk.data.cohort.described import Described
+from diarisk.data.cohort.design import few_clusters, read_design, read_weights
 from diarisk.data.cohort.flow import Flow
+from diarisk.data.cohort.horizon import at_horizon, doubtful_unit, few_reach, times_left_out
 from diarisk.data.cohort.identifiers import Identity, identify
 from diarisk.data.cohort.kinds import Kind
 from diarisk.data.cohort.roles import describing, kinds_of
+from diarisk.data.cohort.times import holds_dates, years_followed
+from diarisk.data.cohort.weighted_by import competing_columns, never_predictors
+from diarisk.data.findings import Finding
 from diarisk.data.outcome import Outcome
+from diarisk.data.sample import Array, Design, Feature, FollowUp, Sample
+from diarisk.data.weighting import Weighting
 
 
 @dataclass(frozen=True, eq=False)
 class Enrolled:
-    """The eligible rows that have an outcome. `kinds` covers every column but the outcome and a named id."""
+    """The eligible rows that have an outcome.
+
+    `kinds` covers every column but the outcome, a named id and those that weigh the rows. `weight`, `design`,
+    `follow_up` and `ever`, which is the outcome whenever it came, cover every row of the source.
+    """
 
     outcome: Outcome
     flow: Flow
     kinds: dict[str, Kind]
     described: Described
     identity: Identity
+    weighting: Weighting
+    weight: Array
+    design: Design | None
+    follow_up: FollowUp | None
+    ever: Array
+    findings: list[Finding]
+
+    def sample(self, values: Array, features: tuple[Feature, ...], groups: Array) -> Sample:
+        """Of the rows that the flow has kept."""
+        rows = self.flow.positions
+        design = self.design and self.design.rows(rows)
+        if design and not self.weighting.cluster:  # a patient's rows in a stratum are drawn together
+            patient = np.unique(np.column_stack([design.stratum, groups]), axis=0, return_inverse=True)[1]
+            design = replace(design, cluster=patient)
+        return Sample(
+            values,
+            self.flow.y,
+            groups,
+            features,
+            self.weight[rows],
+            design,
+            self.follow_up and self.follow_up.rows(rows),
+        )
 
 
 def enrol(
     table: pd.DataFrame,
     settings: DataSettings,
+    weighting: Weighting,
     target: str,
     named_id: str | None,
-    codes: Mapping[str, tuple[str, ...]],
+    codes: Codes,
     outcome: Outcome | None = None,
 ) -> Enrolled:
     """`codes` has each column's codes for missing. Without an `outcome`, the settings say how to read it."""
     met, eligible = rows_meeting(table, settings.where, codes)
+    competing = np.full(len(table), bool(weighting.competing))
+    for condition in weighting.competing:
+        competing &= meets(table, condition, "data.competing", codes) == 1
+    # Where one column says how follow-up ended, its value for the competing event needs no other telling.
+    told = competing & (target in competing_columns(weighting, table.columns))
     outcome = outcome or Outcome.of(
-        table[target][eligible], settings.positive, settings.outcome, codes.get(target, ()), settings.negative
+        table[target][eligible & ~(told & (settings.negative is None))],
+        settings.positive,
+        "future" if weighting.time else settings.outcome,
+        codes.get(target, ()),
+        settings.negative,
     )
-    flow = Flow(table, outcome.read(table[target], eligible), met)
-    kinds = kinds_of(flow.table, {target, named_id or target})
+    ever = outcome.read(table[target], eligible & ~told)
+    ever[told & np.isnan(ever)] = 0
+
+    findings: list[Finding] = []
+    ending, follow_up = ever, None
+    lacking = {"no outcome": np.isnan(ever)}
+    if weighting.horizon:
+        judged = eligible & ~np.isnan(ever)
+        years = years_followed(table, weighting, codes, judged)
+        follow_up = at_horizon(years, ever, competing, weighting.horizon)
+        ending = np.where((years > 0) & ~np.isnan(ever), follow_up.ending, np.nan)
+        lacking |= {"no time": np.isnan(years), "a time of zero or less": years <= 0}
+        findings += times_left_out(years[judged], ever[judged].astype(int), weighting)
+    flow = Flow(table, ending, met)
+    for reason, rows in lacking.items():
+        flow.exclude(rows[flow.positions], reason)
+    weight = read_weights(table, weighting.weight, codes, np.isin(np.arange(len(table)), flow.positions))
+    flow.exclude(weight[flow.positions] == 0, "a weight of zero")
+    if design := read_design(table, weighting, codes, np.isin(np.arange(len(table)), flow.positions)):
+        findings += few_clusters(design.rows(flow.positions))
+    if follow_up:
+        if not holds_dates(table, weighting) and table[weighting.time[0]].dtype.kind != "m":
+            findings += doubtful_unit(years[flow.positions], weighting)
+        findings += few_reach(follow_up.rows(flow.positions), years[flow.positions], weighting)
+
+    kinds = kinds_of(flow.table, {target, named_id or target, *never_predictors(weighting, table.columns)})
     described = Described.of(flow.table[describing(kinds) or list(kinds) or [target]])
     identity = identify(flow.table, kinds, described, flow.y, named_id)
+    kinds |= dict.fromkeys(identity.identifiers, Kind.IDENTIFIER)
     return Enrolled(
-        outcome, flow, kinds | dict.fromkeys(identity.identifiers, Kind.IDENTIFIER), described, identity
+        outcome, flow, kinds, described, identity, weighting, weight, design, follow_up, ever, findings
     )

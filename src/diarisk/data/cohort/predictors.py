@@ -12,7 +12,7 @@ from diarisk.config.settings import DataSettings
 from diarisk.data.cohort.roles import Roles, describe, kinds_of, read_strictly
 from diarisk.data.column import FEWEST_PER_LEVEL, RARE, Column
 from diarisk.data.findings import Finding
-from diarisk.data.sample import Array, Sample
+from diarisk.data.sample import Array, Feature
 from diarisk.errors import DiariskError, listing
 
 
@@ -47,8 +47,9 @@ class Predictors:
             return 0  # a row with nothing ticked has answered every question
         return max(1, ceil(np.median((~np.isnan(self.values)).sum(axis=1)) / 3))
 
-    def sample(self, y: Array, groups: Array) -> Sample:
-        return Sample(self.values, y, groups, tuple(column.feature for column in self.columns))
+    @property
+    def features(self) -> tuple[Feature, ...]:
+        return tuple(column.feature for column in self.columns)
 
 
 def read_training_values(columns: list[Column], table: pd.DataFrame) -> Array:

@@ -38,13 +38,13 @@ def describing(kinds: Mapping[str, Kind]) -> list[str]:
 
 
 def offered_columns(table: pd.DataFrame, settings: DataSettings, reserved: set[str]) -> list[str]:
-    """The columns that the settings allow as predictors. `reserved` holds the outcome and the patient id."""
+    """The columns that the settings allow as predictors. `reserved` ones have other roles."""
     barred = _named(table, settings.drop, "drop") | _named(table, settings.defines_outcome, "defines_outcome")
     chosen = find_all(settings.predictors, table.columns, "data.predictors")
     if clash := set(chosen) & (reserved | _named(table, settings.defines_outcome, "defines_outcome")):
         raise DiariskError(
             f"{listing(sorted(clash))} cannot be in data.predictors: the outcome, the columns that define "
-            "it and the patient id are never predictors."
+            "it, the patient id, the follow-up and a survey's design are never predictors."
         )
     offered = [name for name in dict.fromkeys(chosen or table.columns) if name not in barred | reserved]
     if len(offered) > MAX_PREDICTORS:
@@ -68,7 +68,8 @@ def assign_roles(
             "survey-design",
             design,
             "they describe a survey's design, not its people",
-            "The figures are for the sample, not the population. To use one, list it in data.predictors.",
+            "For the population's figures, name them in data.weight, data.cluster and data.strata. To use "
+            "one as a predictor, list it in data.predictors.",
         ),
         (
             "identifier",

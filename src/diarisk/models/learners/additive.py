@@ -6,6 +6,7 @@ import numpy as np
 from scipy.interpolate import CubicSpline
 
 from diarisk.data.sample import Array, Sample
+from diarisk.data.weights import row_worth
 from diarisk.models.base import Model
 from diarisk.models.encoding import encoding_of
 from diarisk.models.ridge import ridge_logistic
@@ -27,6 +28,7 @@ class Logistic(Model):
         How predictors are scaled before they are penalised.
     """
 
+    takes_weights = True
     penalty: float | None = None
     scale: str = "standard"
 
@@ -38,11 +40,15 @@ class Logistic(Model):
         matrix = encoding(sample.values)
         width = matrix.shape[1]
         if self.penalty is None:
-            prior = np.full(width, width / 4), np.zeros(width, dtype=int), sample.patients / len(sample)
-            return Linear(encoding, *ridge_logistic(matrix, sample.y, *prior))
+            prior = np.full(width, width / 4), np.zeros(width, dtype=int)
+            return Linear(
+                encoding, *ridge_logistic(matrix, sample.y, sample.weight * row_worth(sample), *prior)
+            )
         if self.penalty <= 0:
             raise ValueError("penalty must be above 0.")
-        return Linear(encoding, *ridge_logistic(matrix, sample.y, np.full(width, self.penalty)))
+        return Linear(
+            encoding, *ridge_logistic(matrix, sample.y, sample.weight, np.full(width, self.penalty))
+        )
 
 
 @dataclass(eq=False, repr=False)
@@ -59,6 +65,7 @@ class Spline(Model):
         How many measurements get a spline: those that bend most.
     """
 
+    takes_weights = True
     knots: int = 7
     stiffness: float = 30.0
     curved: int = 30
@@ -69,7 +76,9 @@ class Spline(Model):
         encoding = encoding_of(sample, "normal")
         matrix = encoding(sample.values)
         width = matrix.shape[1]
-        curved = self._most_curved(matrix, sample.y, np.arange(len(encoding.curves)))
+        curved = self._most_curved(
+            matrix, sample.weight * (sample.y - sample.prevalence), np.arange(len(encoding.curves))
+        )
         basis = _bends(self.knots)
         places = along_curve(matrix[:, curved], _REACH).T
         bends = [bend for place in places for bend in look_up(basis.T, np.tile(place, (len(basis.T), 1)).T).T]
@@ -78,13 +87,15 @@ class Spline(Model):
         )
         families = np.append(encoding.source, len(sample.features) + np.repeat(curved, basis.shape[1]))
         design = np.vstack([matrix.T, *bends], dtype=np.float32).T
-        coef, intercept = ridge_logistic(design, sample.y, penalty, families, sample.patients / len(sample))
+        coef, intercept = ridge_logistic(
+            design, sample.y, sample.weight * row_worth(sample), penalty, families
+        )
         curves = coef[width:].reshape(-1, basis.shape[1]) @ basis.T
         self.part_ = Curved(encoding, coef[:width], intercept, curved, curves, _REACH)
 
-    def _most_curved(self, matrix: Array, y: Array, measured: Array) -> Array:
+    def _most_curved(self, matrix: Array, residuals: Array, measured: Array) -> Array:
         straight, bent = matrix[:, measured], matrix[:, measured] ** 2
-        signal = ((y - y.mean()) @ straight) ** 2 + ((y - y.mean()) @ bent) ** 2 / (bent.var(axis=0) + 1e-9)
+        signal = (residuals @ straight) ** 2 + (residuals @ bent) ** 2 / (bent.var(axis=0) + 1e-9)
         return np.sort(measured[np.argsort(-signal, kind="stable")[: self.curved]])
 
 

@@ -29,6 +29,7 @@ class CatBoost(Model):
     random_state : int
     """
 
+    takes_weights = True
     iterations: int = 200
     depth: int = 6
     learning_rate: float | None = None
@@ -59,7 +60,9 @@ class CatBoost(Model):
             | {"thread_count": 1, "allow_writing_files": False, "logging_level": "Silent"}
         )
         try:
-            booster.fit(catboost.Pool(encoding(sample.values), sample.y, thread_count=1))
+            booster.fit(
+                catboost.Pool(encoding(sample.values), sample.y, weight=sample.uneven_weight, thread_count=1)
+            )
         except catboost.CatBoostError as error:
             raise ValueError(str(error).split(": ", 1)[-1]) from error
         self.part_ = SymmetricTrees(encoding, exported(booster, "cbm"), self.depth)

@@ -20,6 +20,7 @@ TIE_MARGIN = 1e-7  # in squared distance
 
 @dataclass(eq=False, repr=False)
 class NaiveBayes(Model):
+    takes_weights = True
     var_smoothing: float = 1e-9
     scale: str = "standard"
 
@@ -27,7 +28,9 @@ class NaiveBayes(Model):
         from sklearn.naive_bayes import GaussianNB
 
         encoding = encoding_of(sample, self.scale)
-        bayes = GaussianNB(var_smoothing=self.var_smoothing).fit(encoding(sample.values), sample.y)
+        bayes = GaussianNB(var_smoothing=self.var_smoothing).fit(
+            encoding(sample.values), sample.y, sample.uneven_weight
+        )
         variances = np.maximum(bayes.var_, 1e-300)
         log_priors = np.log(bayes.class_prior_) - np.log(variances).sum(axis=1) / 2
         self.part_ = GaussianClasses(encoding, bayes.theta_, variances, log_priors, LEAST_RISK)
@@ -58,6 +61,7 @@ class Svm(Model):
 
     gives_risks: ClassVar[bool] = False
     holds_rows: ClassVar[bool] = True
+    takes_weights = True
     C: float = 1.0
     gamma: float = 1.0
     scale: str = "standard"
@@ -70,7 +74,7 @@ class Svm(Model):
         encoding = encoding_of(sample, self.scale)
         matrix, width = encoding(sample.values), len(encoding.source)
         gamma = self.gamma / (width * (matrix.var() or 1))
-        machine = SVC(C=self.C, gamma=gamma).fit(matrix, sample.y)
+        machine = SVC(C=self.C, gamma=gamma).fit(matrix, sample.y, sample.uneven_weight)
         self.part_ = SupportVectors(
             encoding,
             outputs=np.arange(width),
@@ -85,6 +89,7 @@ class Svm(Model):
 class NeuralNetwork(Model):
     """One hidden layer of rectified units, trained for at most `max_iter` epochs."""
 
+    takes_weights = True
     units: int = 100
     alpha: float = 1e-4
     max_iter: int = 200
@@ -99,7 +104,7 @@ class NeuralNetwork(Model):
         )
         encoding = encoding_of(sample, self.scale)
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            network.fit(encoding(sample.values), sample.y)
+            network.fit(encoding(sample.values), sample.y, sample.uneven_weight)
         self.part_ = HiddenLayer(encoding, tuple(network.coefs_), tuple(network.intercepts_))
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from diarisk.data.sample import Sample
+from diarisk.data.weights import row_worth
 from diarisk.models.base import Model
 from diarisk.models.centres import cells
 from diarisk.models.learners.additive import Logistic
@@ -27,6 +28,7 @@ class Kernel(Model):
     random_state : int
     """
 
+    takes_weights = True
     landmarks: int = 150
     gamma: float = 0.5
     predictors: int = 24
@@ -50,5 +52,5 @@ class Kernel(Model):
         whiten = (axes / np.sqrt(np.maximum(size, 1e-12)))[:, size > 1e-5]
         design = rbf_sum(points, landmarks, whiten)
         prior = np.full(design.shape[1], 0.2), np.zeros(design.shape[1], dtype=int)
-        coef, intercept = ridge_logistic(design, sample.y, *prior, sample.patients / len(sample))
+        coef, intercept = ridge_logistic(design, sample.y, sample.weight * row_worth(sample), *prior)
         self.part_ = Landmarks(linear.encoding, outputs, stretch, landmarks, whiten @ coef, intercept)

@@ -19,6 +19,8 @@ def _unscaled(sample: Sample) -> Encoding:
 
 @dataclass(eq=False, repr=False)
 class DecisionTree(Model):
+    """It takes no weights: in a pure leaf, a row of little weight would have as much say as any."""
+
     max_depth: int | None = None
     min_samples_leaf: int = 1
     random_state: int = 0
@@ -33,6 +35,7 @@ class DecisionTree(Model):
 
 @dataclass(eq=False, repr=False)
 class RandomForest(Model):
+    takes_weights = True
     n_estimators: int = 100
     max_depth: int | None = None
     min_samples_leaf: int = 1
@@ -43,12 +46,15 @@ class RandomForest(Model):
         from sklearn.ensemble import RandomForestClassifier
 
         encoding = _unscaled(sample)
-        trees = RandomForestClassifier(**self.get_params()).fit(encoding(sample.values), sample.y)
+        trees = RandomForestClassifier(**self.get_params()).fit(
+            encoding(sample.values), sample.y, sample.uneven_weight
+        )
         self.part_ = VotingTrees(encoding, forest_of(trees), LEAST_RISK)
 
 
 @dataclass(eq=False, repr=False)
 class GradientBoosting(Model):
+    takes_weights = True
     n_estimators: int = 100
     learning_rate: float = 0.1
     max_depth: int = 3
@@ -60,6 +66,8 @@ class GradientBoosting(Model):
         from sklearn.ensemble import GradientBoostingClassifier
 
         encoding = _unscaled(sample)
-        booster = GradientBoostingClassifier(**self.get_params()).fit(encoding(sample.values), sample.y)
-        forest, intercept = forest_of(booster.estimators_[:, 0]), float(logit(sample.y.mean()))
+        booster = GradientBoostingClassifier(**self.get_params()).fit(
+            encoding(sample.values), sample.y, sample.uneven_weight
+        )
+        forest, intercept = forest_of(booster.estimators_[:, 0]), float(logit(sample.prevalence))
         self.part_ = BoostedTrees(encoding, forest, self.learning_rate, intercept)
