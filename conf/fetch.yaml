@@ -11,6 +11,10 @@ files:
   early_stage.csv:
     address: ryzary/diabetes-risk/87b8515b7b8ff9ded911a6f5186c0279e9d2fcbe/diabetes_data_upload.csv
     sha256: 7889d9d0beb7dd1ccc58da99f72763f16afb259b5dbbaa086f8195366ff66137
+  nagala.csv:
+    address: arvin0711/DataMining/8c3cd5c58f555b7cb3f601d1e8bfb164e8f634c2/Data+set+Int+J+Obesity.csv
+    sha256: 98b2606b3922846d12acacb0c213558f83ecb285002bd98852779eaf280b07a0
+    optional: true # for --from
 nhanes: # the checksum is that of the table built from the files below
   address: protobi/nhanes-continuous/06ceda0574932c496c95faffda5bd2d091cd9705
   sha256: fd5a7a43d55c21c37a601ea8a56d5532ec3951385617bcdd3acff43bd78dc9ef

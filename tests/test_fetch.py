@@ -1,3 +1,4 @@
+import shutil
 import threading
 from hashlib import sha256
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -63,15 +64,33 @@ def test_a_users_own_file_of_the_same_name_is_kept(mirror):
 
 
 @needs_public_data
-def test_fetch_builds_the_same_four_files_from_a_server_or_a_folder(mirror):
+def test_fetch_builds_the_same_files_from_a_server_or_a_folder(mirror):
     named = {f"/{entry['address']}": PUBLIC / name for name, entry in SETTINGS["files"].items()}
     mirror.answer = lambda path: named.get(path, PUBLIC / "nhanes_raw" / Path(path).name).read_bytes()
     for flags in ([], ["--from", PUBLIC], []):
         succeed("fetch", *flags)
-        assert len(mirror.asked) == 87
+        assert len(mirror.asked) == 88
         found = sorted(Path("data").iterdir())
-        assert [path.name for path in found] == ["early_stage.csv", "frankfurt.csv", "nhanes.csv", "pima.csv"]
+        assert [path.name for path in found] == [
+            "early_stage.csv",
+            "frankfurt.csv",
+            "nagala.csv",
+            "nhanes.csv",
+            "pima.csv",
+        ]
         for path in found:
             assert path.read_bytes() == (PUBLIC / path.name).read_bytes()
             path.unlink()
     assert any(path.endswith("/Laboratory/GLU_J.xpt.gz") for path in mirror.asked)
+
+
+@needs_public_data
+def test_a_folder_may_lack_nagala():
+    Path("copies").mkdir()
+    Path("data").mkdir()
+    shutil.copy(PUBLIC / "nhanes.csv", "data")
+    for name in ("pima.csv", "frankfurt.csv", "early_stage.csv"):
+        shutil.copy(PUBLIC / name, "copies")
+    assert "nagala" not in succeed("fetch", "--from", "copies").out
+    assert len(list(Path("data").iterdir())) == 4
+    assert "Run `diarisk fetch`" in command("audit", "data=nagala").err

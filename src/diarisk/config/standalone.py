@@ -32,8 +32,11 @@ class TrustSettings:
 
 @dataclass
 class Download:
+    """A folder that files are taken from may lack an `optional` one."""
+
     address: str
     sha256: str
+    optional: bool = False
 
 
 @dataclass

@@ -1,4 +1,4 @@
-"""`diarisk fetch`: the four public datasets, checked, in `data/`. Downloads are kept in a cache."""
+"""`diarisk fetch`: the public datasets, checked, in `data/`. Downloads are kept in a cache."""
 
 from hashlib import sha256
 from pathlib import Path
@@ -23,7 +23,12 @@ def fetch(source: Path | None = None) -> list[Path]:
         raise DiariskError(f"There is no folder {source}. Check the path.")
     settings = read_file("fetch", FetchSettings)
     writable_folder(CACHE)
-    for name, entry in settings.files.items():
+    wanted = {
+        name: entry
+        for name, entry in settings.files.items()
+        if not (source and entry.optional and not _copies(name, source))
+    }
+    for name, entry in wanted.items():
         if not _is_sound(FOLDER / name, entry.sha256):
             _put(name, _obtain(name, f"{settings.server}/{entry.address}", entry.sha256, source).read_bytes())
     nhanes = settings.nhanes
@@ -44,7 +49,7 @@ def fetch(source: Path | None = None) -> list[Path]:
                 "nhanes.csv came out with the wrong checksum. Install the versions in constraints.txt."
             )
         _put("nhanes.csv", built)
-    return [FOLDER / name for name in (*settings.files, "nhanes.csv")]
+    return [FOLDER / name for name in (*wanted, "nhanes.csv")]
 
 
 def _is_sound(path: Path, checksum: str) -> bool:
@@ -61,9 +66,13 @@ def _put(name: str, content: bytes) -> None:
         draft.write_bytes(content)
 
 
+def _copies(name: str, source: Path) -> list[Path]:
+    return [path for pattern in (name, f"*/{name}") for path in source.glob(pattern)]
+
+
 def _obtain(name: str, url: str, checksum: str, source: Path | None) -> Path:
     if source:
-        copies = [path for pattern in (name, f"*/{name}") for path in source.glob(pattern)]
+        copies = _copies(name, source)
         if sound := next((path for path in copies if _is_sound(path, checksum)), None):
             return sound
         raise DiariskError(f"{copies[0]} has the wrong checksum." if copies else f"{source} has no {name}.")

@@ -7,7 +7,7 @@ from diarisk.data.reading.reader import Source, read_table
 from diarisk.data.reading.unpacking import inner_name
 from diarisk.errors import DiariskError
 
-FETCHED = ("pima.csv", "frankfurt.csv", "early_stage.csv", "nhanes.csv")
+FETCHED = ("pima.csv", "frankfurt.csv", "early_stage.csv", "nagala.csv", "nhanes.csv")
 FOLDER = Path("data")
 
 
