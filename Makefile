@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 
 .PHONY: run install test test-system check bench
@@ -8,8 +8,8 @@ run: install
 
 install: .venv/installed
 
-.venv/installed: pyproject.toml constraints.txt
-	$(PYTHON) -m venv .venv
+.venv/installed: pyproject.toml constraints.txt .python-version
+	$(PYTHON) -m venv --clear .venv
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[dev]'
 	touch $@
 
@@ -29,7 +29,7 @@ check: install
 bench: install benchmarks/.peers/installed
 	$(BIN)/python -m benchmarks $(ARGS)
 
-benchmarks/.peers/installed: benchmarks/peers.txt
-	$(PYTHON) -m venv benchmarks/.peers
+benchmarks/.peers/installed: benchmarks/peers.txt .python-version
+	$(PYTHON) -m venv --clear benchmarks/.peers
 	benchmarks/.peers/bin/python -m pip install --quiet --requirement benchmarks/peers.txt
 	touch $@

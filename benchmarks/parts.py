@@ -115,7 +115,7 @@ def intervals(rows):
             ):
                 metric(truth, scores)
             metrics.confusion_matrix(truth, scores >= 0.2)
-            LogisticRegression(C=np.inf).fit(logit(scores)[:, None], truth)
+            LogisticRegression(alpha=0).fit(logit(scores)[:, None], truth)
 
     return line(timed(lambda: estimate([Predictions.of(y, risk, 0.2)]))[0], timed(loop)[0], "1,000 resamples")
 

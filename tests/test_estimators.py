@@ -102,7 +102,7 @@ def test_contract(estimator):
 @pytest.mark.parametrize(
     ("ours", "theirs"),
     [
-        (Logistic(2.0), linear_model.LogisticRegression(C=0.5, tol=1e-10, max_iter=1000)),
+        (Logistic(2.0), linear_model.LogisticRegression(alpha=2.0, tol=1e-10, max_iter=1000)),
         (NaiveBayes(), naive_bayes.GaussianNB()),
         (Neighbours(), neighbors.KNeighborsClassifier()),
         (NeuralNetwork(), neural_network.MLPClassifier(random_state=0)),

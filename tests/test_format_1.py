@@ -20,14 +20,16 @@ from diarisk.evaluation.evidence import Evidence
 STORED = ROOT / "tests/fixtures/format_1"
 EXPECTED = dict.fromkeys(("ensemble", "everything"), "expected.csv")
 EXPECTED |= dict.fromkeys(("cascade", "scikit", "own"), "more_expected.csv")
+EXPECTED |= {"trees": "trees_expected.csv"}
 COHORT = ["data.path=clinic.csv", "data.target=dm", "data.id=patient", *QUICK]
 
 
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
 @pytest.mark.parametrize("name", EXPECTED)
 def test_models_give_their_risks(name):
-    if name == "own":
+    if trusted := {"own": "own_learner.MeanDifference", "trees": "sklearn.tree._tree.Tree"}.get(name):
         Path("conf").mkdir()
-        Path("conf/trust.yaml").write_text("types: [own_learner.MeanDifference]")
+        Path("conf/trust.yaml").write_text(f"types: [{trusted}]")
     model, expected = diarisk.load(STORED / name), pd.read_csv(STORED / EXPECTED[name])
     np.testing.assert_allclose(model.predict(expected).risk, expected[name], rtol=0, atol=1e-9)
     assert np.isfinite(model.explain(expected.head(2)).values).all()

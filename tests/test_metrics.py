@@ -80,7 +80,7 @@ def test_each_resample_agrees_with_scikit_learn(seed):
             "f1": metrics.f1_score(Y, scored.flagged, **weight),
         }
         assert {name: found[name] for name in expected} == pytest.approx(expected, abs=1e-9)
-        slope = LogisticRegression(C=1e9, tol=1e-9).fit(logit(A.risk)[:, None], Y, **weight).coef_.item()
+        slope = LogisticRegression(alpha=1e-9, tol=1e-9).fit(logit(A.risk)[:, None], Y, **weight).coef_.item()
         assert found["calibration_slope"] == pytest.approx(slope, abs=0.001)
 
 

@@ -284,6 +284,6 @@ def test_the_blend_finds_its_optimum_beside_a_rare_strong_factor():
     truth = -3.6 + 0.5 * rng.normal(size=3000) + 4.5 * (rng.random(3000) < 0.02)
     members = Sample(truth[:, None], (rng.logistic(truth) > 0).astype(int), np.arange(3000), (Feature("a"),))
     (blend := Blend(shrinkage=1e-9)).learn(members, members, [])
-    expected = LogisticRegression(C=np.inf, tol=1e-10).fit(members.values, members.y)
+    expected = LogisticRegression(alpha=0, tol=1e-10).fit(members.values, members.y)
     assert blend.part_.weights == pytest.approx(expected.coef_[0], abs=1e-5)
     assert blend.part_.intercept == pytest.approx(expected.intercept_[0], abs=1e-5)

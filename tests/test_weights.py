@@ -125,7 +125,7 @@ def test_no_recipe_ignores_weights(overrides):
 
 def test_weighted_logistic_regression_agrees_with_scikit_learn():
     sample = two_peoples()
-    theirs = LogisticRegression(C=1, tol=1e-10).fit(sample.values, sample.y, sample.weight)
+    theirs = LogisticRegression(alpha=1, tol=1e-10).fit(sample.values, sample.y, sample.weight)
     ours = fitted(Logistic(penalty=1.0, scale="none"), sample)
     assert ours.log_odds(sample.values) == pytest.approx(theirs.decision_function(sample.values), abs=1e-3)
 

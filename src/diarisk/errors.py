@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from difflib import get_close_matches
+from typing import SupportsIndex
 
 
 class DiariskError(ValueError):
@@ -24,7 +25,7 @@ def unknown(what: str, value: object, valid: Iterable[object]) -> DiariskError:
     return DiariskError(f"There is no {what} {value!r}.{hint} Choose from: {listing(names, 30) or 'none'}.")
 
 
-def counted(number: int, noun: str, plural: str = "") -> str:
+def counted(number: SupportsIndex, noun: str, plural: str = "") -> str:
     """`1 row`, `1,200 rows`."""
     return f"{number:,} {noun if number == 1 else plural or f'{noun}s'}"
 

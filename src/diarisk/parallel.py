@@ -4,14 +4,13 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
 import joblib
 from threadpoolctl import ThreadpoolController
 
 from diarisk import progress
 
-T = TypeVar("T")
 _reusing: ContextVar[bool] = ContextVar("reusing", default=False)
 
 
@@ -29,14 +28,14 @@ def is_reusing() -> bool:
     return _reusing.get()
 
 
-def in_parallel(jobs: Sequence[Callable[[], T]]) -> Iterator[T]:
+def in_parallel[T](jobs: Sequence[Callable[[], T]]) -> Iterator[T]:
     """Run jobs on whatever workers joblib has been given, and yield their results in order."""
     calls = [joblib.delayed(_alone)(job, is_reusing()) for job in jobs]
     results: Iterator[T] = joblib.Parallel(return_as="generator", batch_size=1, max_nbytes=None)(calls)
     return results
 
 
-def _alone(job: Callable[[], T], reuse: bool) -> T:
+def _alone[T](job: Callable[[], T], reuse: bool) -> T:
     """One job takes one thread: no core is oversubscribed, and no result depends on the number of cores."""
     with reusing(reuse), one_thread(), joblib.parallel_config(backend="sequential"), progress.hidden():
         return job()

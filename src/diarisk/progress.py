@@ -3,12 +3,10 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import TypeVar
 
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
-T = TypeVar("T")
 _bars: ContextVar[Progress | None] = ContextVar("bars", default=None)
 
 
@@ -40,7 +38,7 @@ def hidden() -> Iterator[None]:
         yield
 
 
-def track(items: Iterable[T], label: str, total: int | None = None) -> Iterable[T]:
+def track[T](items: Iterable[T], label: str, total: int | None = None) -> Iterable[T]:
     bars = _bars.get()
     return bars.track(items, total=total, description=label) if bars else items
 

@@ -1,7 +1,5 @@
 """What the commands print. Nothing is read as markup, so users' text stays text."""
 
-from __future__ import annotations
-
 import math
 import sys
 from collections.abc import Iterable, Mapping, Sequence

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, cast
 
 import yaml
 from hydra._internal.config_loader_impl import ConfigLoaderImpl
@@ -28,7 +28,6 @@ from diarisk.errors import DiariskError, redacted, unknown
 if TYPE_CHECKING:
     from hydra_plugins.diarisk_sweeper.sweeper import Plan
 
-T = TypeVar("T")
 GROUPS = (
     "data",
     "model",
@@ -89,7 +88,7 @@ def compose(overrides: Sequence[str] = ()) -> Settings:
         return _typed(Settings, config)
 
 
-def multirun(overrides: Sequence[str]) -> "Plan":
+def multirun(overrides: Sequence[str]) -> Plan:
     """What Hydra's multirun, through our sweeper, makes of the overrides."""
     with _explained(overrides):
         hydra = Hydra("diarisk", _loader())
@@ -99,7 +98,7 @@ def multirun(overrides: Sequence[str]) -> "Plan":
         )
 
 
-def read_file(name: str, kind: type[T]) -> T:
+def read_file[T](name: str, kind: type[T]) -> T:
     """A settings file that stands alone, such as the gate."""
     with _explained(()):
         path = next(path for folder in reversed(_folders()) if (path := folder / f"{name}.yaml").is_file())
@@ -141,7 +140,7 @@ def _with_saved(overrides: Sequence[str]) -> list[str]:
     return changed
 
 
-def _typed(kind: type[T], config: Any) -> T:
+def _typed[T](kind: type[T], config: Any) -> T:
     return cast(T, OmegaConf.to_object(cast(DictConfig, OmegaConf.merge(OmegaConf.structured(kind), config))))
 
 

@@ -27,7 +27,7 @@ def require(key: str, value: object, sound: bool, rule: str) -> None:
 def _numbers(key: str, values: list[Any]) -> list[float]:
     try:
         return [float(value) for value in values]
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise DiariskError(f"{key} is {values}, but it must be a list of numbers.") from None
 
 

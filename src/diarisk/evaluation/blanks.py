@@ -33,7 +33,7 @@ class BlankTrial:
     shares: Array
 
     @classmethod
-    def of(cls, cohort: Cohort, tested: Array) -> "BlankTrial":
+    def of(cls, cohort: Cohort, tested: Array) -> BlankTrial:
         """Of a wide table, it takes the predictors that differ most between cases and others."""
         sample, optional = cohort.sample, np.flatnonzero(cohort.schema.may_be_unknown)
         if len(optional) > _MOST_PREDICTORS:

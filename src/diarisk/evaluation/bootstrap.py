@@ -36,7 +36,7 @@ class Draws:
     values: Array
     draws: Array
 
-    def __sub__(self, other: "Draws") -> "Draws":
+    def __sub__(self, other: Draws) -> Draws:
         return Draws(self.values - other.values, self.draws - other.draws)
 
     def estimates(self) -> Metrics:

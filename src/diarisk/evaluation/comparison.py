@@ -21,7 +21,7 @@ class Comparison:
     mcnemar_p: float = np.nan
 
     @classmethod
-    def of(cls, draws: Draws, ours: Sequence[Predictions], theirs: Sequence[Predictions]) -> "Comparison":
+    def of(cls, draws: Draws, ours: Sequence[Predictions], theirs: Sequence[Predictions]) -> Comparison:
         """The tests use the first repeat. They allow for no repeated visits, weights or sweep."""
         a, b = (
             first.where(np.argsort(first.row)) for first in (ours[0].repeats()[0], theirs[0].repeats()[0])

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -35,8 +34,6 @@ from diarisk.evaluation.shift import LARGE_SHIFT, shifts
 from diarisk.evaluation.significance import wilson
 from diarisk.evaluation.subgroups import Labels, subgroup_labels
 from diarisk.evaluation.weighing import judging_weights
-
-Coded = TypeVar("Coded", Column, Outcome)
 
 
 @dataclass(frozen=True, eq=False)
@@ -140,7 +137,7 @@ def other_cohort(
     )
 
 
-def _with_codes(part: Coded, codes: tuple[str, ...]) -> Coded:
+def _with_codes[Coded: (Column, Outcome)](part: Coded, codes: tuple[str, ...]) -> Coded:
     """A dataset's own codes for missing count as well as the model's."""
     return replace(part, missing_codes=(*part.missing_codes, *codes))
 

@@ -75,7 +75,7 @@ class Leaving(Model):
             leaves = left & (years > start) & (years <= end)
             # Whoever fell ill or died within the period counts for the part in which they could have left.
             exposure = np.where(
-                leaves, 1, np.searchsorted(np.sort(years[leaves]), years) / max(leaves.sum(), 1)
+                leaves, 1, np.searchsorted(np.sort(years[leaves]), years) / max(int(leaves.sum()), 1)
             )
             period = replace(sample, y=leaves.astype(int), weight=sample.weight * exposure, follow_up=None)
             period = period.rows(exposure > 0)

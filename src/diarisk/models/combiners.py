@@ -129,7 +129,7 @@ class Stack(Combiner):
         slope, intercept = (1.0, 0.0) if self.meta.gives_risks else platt(scores, members)
         meta = recalibrated(fitted_or_reused(self.meta, inputs).part, slope, intercept)
         self.part_ = MetaLearner(meta, used, self.passthrough)
-        return slope * scores + intercept
+        return np.asarray(slope * scores + intercept)
 
     def combining(self, members: list[str]) -> str:
         return f"a stack of {listing(self.use or members)} under a {self.meta.words} meta-learner"

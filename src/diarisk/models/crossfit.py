@@ -3,7 +3,6 @@
 import pickle
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from typing import TypeVar
 
 import joblib
 import numpy as np
@@ -18,22 +17,18 @@ from diarisk.models.estimator import Estimator
 from diarisk.models.folds import Fold
 from diarisk.parallel import in_parallel, is_reusing
 
-E = TypeVar("E", bound=Estimator)
-M = TypeVar("M", bound=Model)
-T = TypeVar("T")
-
 _CACHE_BYTES = 256 * 2**20
 _cache: LRUCache[str, bytes] = LRUCache(_CACHE_BYTES, getsizeof=len)
 
 
-def fitted(estimator: E, sample: Sample) -> E:
+def fitted[E: Estimator](estimator: E, sample: Sample) -> E:
     """A fresh copy that has learnt from the sample."""
     copy: E = clone(estimator)
     copy.learn(sample if copy.takes_weights else drawn_by_weight(sample))
     return copy
 
 
-def fitted_or_reused(estimator: E, sample: Sample) -> E:
+def fitted_or_reused[E: Estimator](estimator: E, sample: Sample) -> E:
     """`fitted` for a step or a base learner: these can be reused, and can be given bad settings."""
     key = joblib.hash((repr(type(estimator)), estimator.get_params(), sample)) if is_reusing() else None
     if key and (stored := _cache.get(key)):
@@ -48,21 +43,21 @@ def fitted_or_reused(estimator: E, sample: Sample) -> E:
     return copy
 
 
-def cross_fit(
+def cross_fit[M: Model, T](
     model: M, sample: Sample, folds: Sequence[Fold], score: Callable[[M, Sample], T]
 ) -> Iterator[T]:
     """Fit the model afresh on each fold's training rows, and yield `score` of it on the test rows."""
     return in_parallel([partial(_fit_and_score, model, sample, fold, score) for fold in folds])
 
 
-def _fit_and_score(model: M, sample: Sample, fold: Fold, score: Callable[[M, Sample], T]) -> T:
+def _fit_and_score[M: Model, T](model: M, sample: Sample, fold: Fold, score: Callable[[M, Sample], T]) -> T:
     return score(fitted(model, sample.rows(fold.train)), sample.rows(fold.test))
 
 
 def out_of_fold(model: Model, sample: Sample, folds: Sequence[Fold]) -> Array:
     """Each row's log-odds from the fit that did not see it."""
     scores = np.concatenate(list(cross_fit(model, sample, folds, _log_odds)))
-    return scores[np.argsort(np.concatenate([fold.test for fold in folds]))]
+    return np.asarray(scores[np.argsort(np.concatenate([fold.test for fold in folds]))])
 
 
 def _log_odds(model: Model, test: Sample) -> Array:

@@ -15,7 +15,7 @@ class Fold(NamedTuple):
     test: Array
 
     @classmethod
-    def testing(cls, rows: Array) -> "Fold":
+    def testing(cls, rows: Array) -> Fold:
         return cls(np.flatnonzero(~rows), np.flatnonzero(rows))
 
 

@@ -1,7 +1,6 @@
 """Steps and base learners that are fitted together on the same rows."""
 
 from dataclasses import dataclass
-from typing import TypeVar
 
 from sklearn.base import BaseEstimator, clone
 
@@ -11,10 +10,8 @@ from diarisk.models.crossfit import fitted_or_reused
 from diarisk.models.summary import Table
 from diarisk.scoring.parts.composite import Members
 
-E = TypeVar("E", bound=BaseEstimator)
 
-
-def seeded(estimator: E, seed: int) -> E:
+def seeded[E: BaseEstimator](estimator: E, seed: int) -> E:
     copy: E = clone(estimator)
     copy.set_params(**{name: seed for name in copy.get_params() if name.endswith("random_state")})
     return copy

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 Space = dict[str, dict[str, Any]]
 
 
-def distribution(name: str, entry: dict[str, Any]) -> "BaseDistribution":
+def distribution(name: str, entry: dict[str, Any]) -> BaseDistribution:
     """`{low, high, log}` is a range, of whole numbers if both ends are whole; `{choices}` is a list."""
     from optuna.distributions import CategoricalDistribution, FloatDistribution, IntDistribution
 

@@ -1,7 +1,5 @@
 """Figures of the patients, and of how their predictors were selected."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any

@@ -1,7 +1,5 @@
 """Figures of what drives the risks."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING
@@ -77,7 +75,7 @@ def beeswarm(shapley: Contributions, columns: Columns, figure: Figure) -> None:
     axes = _listed(figure, [short(columns[j].label or columns[j].name, 22) + two[j] for j in order])
     for place, j in enumerate(order):
         x, value = shapley.values[:, j], shapley.rows[:, j]
-        height = rankdata(value, nan_policy="omit") / max(1, np.sum(~np.isnan(value)))
+        height = rankdata(value, nan_policy="omit") / max(1, int(np.sum(~np.isnan(value))))
         height = {0: height, 2: value}.get(len(columns[j].levels), value * np.nan)
         bins = np.rint(60 * x / (np.ptp(shapley.values) or 1))
         crowd = np.array([np.sum(bins[:i] == bins[i]) for i in range(len(x))])

@@ -1,7 +1,5 @@
 """Figures of how well the risks held up."""
 
-from __future__ import annotations
-
 from functools import partial
 from typing import TYPE_CHECKING
 

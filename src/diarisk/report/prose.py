@@ -23,7 +23,7 @@ class Thousand:
     false_alarms: int
 
     @classmethod
-    def of(cls, metrics: Metrics, prevalence: float) -> "Thousand":
+    def of(cls, metrics: Metrics, prevalence: float) -> Thousand:
         cases = round(1000 * prevalence)
         return cls(
             cases,

@@ -88,8 +88,8 @@ def save(pictures: Mapping[str, Picture], folder: Path) -> None:
 
 
 def panels(
-    figure: "Figure", count: int, across: int = 4, height: float = 2.4, sharey: bool = False
-) -> list["Axes"]:
+    figure: Figure, count: int, across: int = 4, height: float = 2.4, sharey: bool = False
+) -> list[Axes]:
     rows, across = -(-count // across), min(across, count)
     figure.set_size_inches(max(4.6, min(9.2, 3.4 * across)), height * rows)
     axes = list(figure.subplots(rows, across, squeeze=False, sharey=sharey).flat)
@@ -98,7 +98,7 @@ def panels(
     return axes[:count]
 
 
-def percent(axes: "Axes", which: str = "xy") -> None:
+def percent(axes: Axes, which: str = "xy") -> None:
     for name in which:
         getattr(axes, f"{name}axis").set_major_formatter(lambda share, _: f"{100 * share:.3g}%")
 

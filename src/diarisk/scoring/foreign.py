@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from diarisk.errors import DiariskError, listing
+from diarisk.scoring.old_trees import with_current_trees
 from diarisk.scoring.parts.base import Part
 
 # Gives the classes that the user trusts. It is called only for a model that holds a foreign object.
@@ -29,7 +30,7 @@ def loads(content: bytes, trust: Trust) -> Any:
             "If they are your own and you trust them, list them under `types` in conf/trust.yaml."
         )
     try:
-        return skops.io.loads(content, trusted=trusted)
+        return skops.io.loads(with_current_trees(content), trusted=trusted)
     except (ImportError, AttributeError) as error:
         raise DiariskError(
             f"The model needs a class that cannot be imported ({error}). Install its package."

@@ -1,5 +1,7 @@
 """What `diarisk.load` returns: a schema, a tree of parts and a model card."""
 
+from __future__ import annotations  # so that inspect.signature needs no deferred import
+
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -74,7 +76,7 @@ class Predictor:
         """
         return pd.DataFrame(self.scores(self._conform(frame))._asdict(), index=frame.index, copy=False)
 
-    def explain(self, frame: pd.DataFrame) -> "shap.Explanation":
+    def explain(self, frame: pd.DataFrame) -> shap.Explanation:
         """SHAP values in log-odds, one for each predictor. They are NaN for a row that cannot be scored.
 
         The result's `approximate` attribute says whether they were sampled.

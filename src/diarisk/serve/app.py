@@ -106,5 +106,5 @@ async def _body(request: Request) -> bytes:
 def _parsed(body: bytes) -> object:
     try:
         return json.loads(body, parse_int=float)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         raise HTTPException(400, "The body is not valid JSON.") from None

@@ -175,7 +175,7 @@ def has_ended(process: str) -> bool:
 def _commit() -> str:
     try:
         git = subprocess.run(["git", "rev-parse", "HEAD"], capture_output=True, text=True, check=True)
-    except (OSError, subprocess.CalledProcessError):
+    except OSError, subprocess.CalledProcessError:
         return ""
     return git.stdout.strip()
 

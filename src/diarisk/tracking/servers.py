@@ -20,7 +20,7 @@ def require_reachable(url: str, what: str) -> None:
             socket.create_connection((parts.hostname, port), _SECONDS).close()
     except requests.exceptions.SSLError:
         return  # it answered, and MLflow has certificate settings of its own
-    except (OSError, ValueError):
+    except OSError, ValueError:
         raise DiariskError(
             f"Cannot reach {what} at {redacted(url)}. Check the address, and that it is running."
         ) from None

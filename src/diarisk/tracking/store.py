@@ -35,7 +35,7 @@ _LOCATIONS = {
 class Store:
     """`root` is None for a server."""
 
-    client: "MlflowClient"
+    client: MlflowClient
     uri: str
     experiment: str
     root: Path | None
@@ -80,7 +80,7 @@ def store_to_read() -> Store:
     return Store(client, uri, _experiment(client, artifacts), root)
 
 
-def _client(uri: str) -> "MlflowClient":
+def _client(uri: str) -> MlflowClient:
     import mlflow
 
     logging.getLogger("mlflow").setLevel(logging.CRITICAL)  # it logs each error that it goes on to raise
@@ -135,7 +135,7 @@ def _follow_move(database: Path, artifacts: str) -> None:
             )
 
 
-def _experiment(client: "MlflowClient", artifacts: str | None) -> str:
+def _experiment(client: MlflowClient, artifacts: str | None) -> str:
     from mlflow.exceptions import MlflowException
 
     if client.get_experiment_by_name(EXPERIMENT) is None:

@@ -1,5 +1,7 @@
 """`diarisk.train`."""
 
+from __future__ import annotations  # so that inspect.signature needs no deferred import
+
 import dataclasses
 import json
 import os
@@ -30,7 +32,7 @@ def train(
     replace: bool = False,
     overrides: Sequence[str] = (),
     **data: Any,
-) -> "Study":
+) -> Study:
     """Run the same study as `diarisk train`, in the workspace of the working directory.
 
     Parameters

@@ -31,7 +31,7 @@ def explained(predictor: Predictor, table: pd.DataFrame) -> tuple[pd.DataFrame, 
     rows, values = np.vstack([part.rows for part in parts]), np.vstack([part.values for part in parts])
     prefix = "shap" if parts[0].exact else "approximate_shap"
     added = {
-        "reasons": list(map(predictor.reasons, rows, values)),
+        "reasons": list(map(predictor.reasons, rows, values, strict=True)),
         "base_log_odds": np.where(np.isnan(values[:, 0]), np.nan, parts[0].base),
     }
     added |= {f"{prefix}_{name}": values[:, j] for j, name in enumerate(predictor.schema.names)}

@@ -72,7 +72,7 @@ def meets(table: pd.DataFrame, condition: str, setting: str, codes: Codes) -> Ar
         values, limit = read(cells), read(pd.Series([wanted]))[0]
         if not np.isfinite(limit) or np.isinf(values).any():
             raise DiariskError(f"{setting}: {condition} needs plain numbers, or dates such as 2024-01-31.")
-        return np.where(np.isnan(values), np.nan, _ORDER[sign](values, limit))
+        return np.asarray(np.where(np.isnan(values), np.nan, _ORDER[sign](values, limit)))
     keys, choices = pd.Series(each(cells, answer, "")), wanted.split("|")
     if absent := set(map(answer, choices)) - set(keys.unique()):
         rows = keys[~keys.isin(BLANK)].value_counts()

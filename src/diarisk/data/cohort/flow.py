@@ -21,7 +21,7 @@ class Counts:
     left: int
 
     @classmethod
-    def of(cls, ending: Array) -> "Counts":
+    def of(cls, ending: Array) -> Counts:
         others, cases, competing, left = (int(np.sum(ending == one)) for one in Ending)
         return cls(cases, others, int(np.isnan(ending).sum()), competing, left)
 
@@ -35,7 +35,7 @@ class Exclusion(Counts):
     reason: str
 
     @classmethod
-    def because(cls, reason: str, ending: Array) -> "Exclusion":
+    def because(cls, reason: str, ending: Array) -> Exclusion:
         return cls(**vars(Counts.of(ending)), reason=reason)
 
 

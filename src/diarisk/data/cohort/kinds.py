@@ -82,7 +82,7 @@ def kind_of(name: str, cells: pd.Series) -> Kind:
     texts = [text for text in map(key, counts.index[:500]) if text not in NO_NUMBER]
     if np.mean([bool(_DATE.fullmatch(text)) for text in texts]) > 0.5:
         return Kind.DATE
-    if _named_as_identifier(name, len(counts), present.sum()):
+    if _named_as_identifier(name, len(counts), int(present.sum())):
         return Kind.IDENTIFIER
     if len(counts) > 20 and np.mean([bool(_QUANTITY.fullmatch(text)) for text in texts]) > 0.5:
         return Kind.NUMBER  # such as "12 mg": reading it then fails, and says why

@@ -52,7 +52,8 @@ def near_copies(ranks: Ranks, y: Array, groups: Array) -> Array:
     reach = 5 * np.quantile(_distances(ranks, visits.pairs, change), 0.9)
     scaled = np.nan_to_num(ranks.middle, nan=0.5) / change
     near = np.vstack([_within(scaled[:, view], reach, 3 + int(visits.most), rng) for view in views])
-    pairs = np.column_stack(np.divmod(np.unique(near @ [len(ranks), 1]), len(ranks)))
+    pair_numbers: Array = np.unique(near @ [len(ranks), 1])
+    pairs: Array = np.column_stack(np.divmod(pair_numbers, len(ranks)))
     pairs = pairs[groups[pairs[:, 0]] != groups[pairs[:, 1]]]
     distances = _distances(ranks, pairs, change)
     nearest_first = np.argsort(distances, kind="stable")[: np.sum(distances <= reach)]
@@ -83,7 +84,7 @@ class _Neighbours:
     dimensions: float
 
     @classmethod
-    def of(cls, ranks: Ranks, groups: Array, rng: np.random.Generator) -> "_Neighbours":
+    def of(cls, ranks: Ranks, groups: Array, rng: np.random.Generator) -> _Neighbours:
         fine, noise = ranks.fine, rng.random(ranks.middle.shape, dtype=np.float32) - 0.5
         # Rounding puts strangers on the same spot, so ties are spread out again and gaps filled at random.
         points = ranks.middle + noise * ranks.tied * fine
@@ -166,7 +167,7 @@ def _distances(ranks: Ranks, pairs: Array, change: Array) -> Array:
     squares = np.minimum((ranks.differences(pairs) / change) ** 2, _FAR)
     shared = (~np.isnan(squares)).sum(axis=1)
     mean = np.nansum(squares, axis=1) / np.maximum(1, shared)
-    return np.where(shared > np.median(shared) / 2, mean, _FAR) if len(pairs) else mean
+    return np.asarray(np.where(shared > np.median(shared) / 2, mean, _FAR) if len(pairs) else mean)
 
 
 def _without_chains(pairs: Array, groups: Array, largest: float) -> Array:

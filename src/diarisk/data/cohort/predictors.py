@@ -38,7 +38,7 @@ class Predictors:
                 columns[j] = column.with_levels(cells).with_rare_pooled(cells, groups)
                 values[:, j] = columns[j].read(cells)
         columns, values, findings = _without_constants(columns, values)
-        return cls(tuple(map(Column.having_seen, columns, values.T)), values, findings)
+        return cls(tuple(map(Column.having_seen, columns, values.T, strict=True)), values, findings)
 
     @property
     def fewest_values(self) -> int:

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -18,7 +17,6 @@ from diarisk.data.sample import Array
 from diarisk.errors import DiariskError, listing
 
 MAX_PREDICTORS = 2000
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -149,5 +147,5 @@ def _named(table: pd.DataFrame, names: Sequence[str], setting: str) -> set[str]:
     return set(find_all(names, table.columns, f"data.{setting}"))
 
 
-def _keyed(table: pd.DataFrame, entries: Mapping[str, T], setting: str) -> dict[str, T]:
+def _keyed[T](table: pd.DataFrame, entries: Mapping[str, T], setting: str) -> dict[str, T]:
     return {find(name, table.columns, f"data.{setting}"): entry for name, entry in entries.items()}

@@ -42,7 +42,7 @@ def under_header(cells: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
     filled = filled_cells(cells)
     if not len(used := np.flatnonzero(filled.any(axis=1))):
         return pd.DataFrame(), []
-    top = used[_header(cells.take(used[:50]), filled[used[:50]])]
+    top = int(used[_header(cells.take(used[:50]), filled[used[:50]])])
     names = [tidy(cell) for cell in cells.iloc[top]]
     rows, filled = cells.iloc[top + 1 : used[-1] + 1], filled[top + 1 :]
     last = max(j for j, name in enumerate(names) if name)
@@ -51,7 +51,9 @@ def under_header(cells: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
     table = rows.set_axis([name or f"unnamed {j + 1}" for j, name in enumerate(names)], axis=1)
     table = table.take(np.flatnonzero(filled.any(axis=0) | np.array(names, dtype=bool)), axis=1)
     # Exports joined end to end repeat their header.
-    again = np.all([rows.iloc[:, j] == cells.iloc[top, j] for j, name in enumerate(names) if name], axis=0)
+    again = np.all(
+        [np.asarray(rows.iloc[:, j] == cells.iloc[top, j]) for j, name in enumerate(names) if name], axis=0
+    )
     table = table.take(np.flatnonzero(~again))
     passed = [f"{counted(titles, 'row')} above the header"] if (titles := np.sum(used < top)) else []
     passed += [counted(again.sum(), "repeat of the header", "repeats of the header")] * bool(again.any())
@@ -96,7 +98,9 @@ def _is_summary(table: pd.DataFrame) -> bool:
     if not np.isinf(row[0]) or (first == first.iloc[-1]).sum() > 1:
         return False
     words = [
-        j for j in np.flatnonzero(np.isinf(row))[1:] if np.isinf(numbers(table.iloc[-20:, j])[:-1]).any()
+        j
+        for j in np.flatnonzero(np.isinf(row))[1:].tolist()
+        if np.isinf(numbers(table.iloc[-20:, j])[:-1]).any()
     ]
     if words and not named:
         return False

@@ -51,7 +51,7 @@ class Source:
     table: pd.DataFrame
     findings: list[Finding]
 
-    def without_empty_rows(self) -> "Source":
+    def without_empty_rows(self) -> Source:
         filled = filled_cells(self.table).any(axis=1)
         empty = _passed_over(
             [counted((~filled).sum(), "row of empty cells", "rows of empty cells")] * (not filled.all())

@@ -12,7 +12,7 @@ class Part:
     """A subclass names its stable kind, as in `class Linear(Risk, kind="linear")`."""
 
     kind: ClassVar[str] = ""
-    by_kind: ClassVar[dict[str, type["Part"]]] = {}
+    by_kind: ClassVar[dict[str, type[Part]]] = {}
 
     def __init_subclass__(cls, kind: str = "") -> None:
         cls.kind = kind

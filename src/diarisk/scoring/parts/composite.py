@@ -66,7 +66,7 @@ class ByLevel(WithMembers, kind="by_level"):
         scores = [
             model.all_log_odds(others[codes == code]) for code, model in enumerate(self.models.values())
         ]
-        return np.vstack(scores)[np.argsort(np.argsort(codes, kind="stable"))]
+        return np.asarray(np.vstack(scores)[np.argsort(np.argsort(codes, kind="stable"))])
 
 
 def level_codes(values: Array, column: int, name: str) -> Array:
@@ -82,10 +82,10 @@ class Recalibrated(Risk, kind="recalibrated"):
     intercept: float
 
     def log_odds(self, values: Array) -> Array:
-        return self.slope * self.model.log_odds(values) + self.intercept
+        return np.asarray(self.slope * self.model.log_odds(values) + self.intercept)
 
     def all_log_odds(self, values: Array) -> Array:
-        return self.slope * self.model.all_log_odds(values) + self.intercept
+        return np.asarray(self.slope * self.model.all_log_odds(values) + self.intercept)
 
 
 def recalibrated(model: Risk, slope: float = 1.0, intercept: float = 0.0) -> Risk:
