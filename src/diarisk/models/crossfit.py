@@ -57,7 +57,8 @@ def _fit_and_score[M: Model, T](model: M, sample: Sample, fold: Fold, score: Cal
 def out_of_fold(model: Model, sample: Sample, folds: Sequence[Fold]) -> Array:
     """Each row's log-odds from the fit that did not see it."""
     scores = np.concatenate(list(cross_fit(model, sample, folds, _log_odds)))
-    return np.asarray(scores[np.argsort(np.concatenate([fold.test for fold in folds]))])
+    tested: Array = np.concatenate([fold.test for fold in folds])
+    return np.asarray(scores[tested.argsort()])
 
 
 def _log_odds(model: Model, test: Sample) -> Array:

@@ -63,4 +63,5 @@ class Ranks:
         if len(scores) < 3 * len(order):
             return np.sort(order)
         unexplained = np.diag(np.linalg.qr(scores, mode="r")) ** 2
-        return np.asarray(np.sort(order[unexplained > (1 - _REDUNDANT) * np.sum(scores**2, axis=0)]))
+        informative: Array = order[unexplained > (1 - _REDUNDANT) * np.sum(scores**2, axis=0)]
+        return np.sort(informative)

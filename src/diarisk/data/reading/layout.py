@@ -47,7 +47,7 @@ def under_header(cells: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
     rows, filled = cells.iloc[top + 1 : used[-1] + 1], filled[top + 1 :]
     last = max(j for j, name in enumerate(names) if name)
     if len(spilt := np.flatnonzero(filled[:, last + 1 :].any(axis=1))):
-        raise too_many_cells(rows.index[spilt[0]], f"the header (row {cells.index[top]})")
+        raise too_many_cells(rows.index[int(spilt[0])], f"the header (row {cells.index[top]})")
     table = rows.set_axis([name or f"unnamed {j + 1}" for j, name in enumerate(names)], axis=1)
     table = table.take(np.flatnonzero(filled.any(axis=0) | np.array(names, dtype=bool)), axis=1)
     # Exports joined end to end repeat their header.

@@ -96,7 +96,9 @@ class Spline(Model):
     def _most_curved(self, matrix: Array, residuals: Array, measured: Array) -> Array:
         straight, bent = matrix[:, measured], matrix[:, measured] ** 2
         signal = (residuals @ straight) ** 2 + (residuals @ bent) ** 2 / (bent.var(axis=0) + 1e-9)
-        return np.asarray(np.sort(measured[np.argsort(-signal, kind="stable")[: self.curved]]))
+        strongest_first: Array = np.argsort(-signal, kind="stable")
+        curved: Array = measured[strongest_first[: self.curved]]
+        return np.sort(curved)
 
 
 def _bends(knots: int) -> Array:

@@ -66,7 +66,8 @@ class ByLevel(WithMembers, kind="by_level"):
         scores = [
             model.all_log_odds(others[codes == code]) for code, model in enumerate(self.models.values())
         ]
-        return np.asarray(np.vstack(scores)[np.argsort(np.argsort(codes, kind="stable"))])
+        places: Array = codes.argsort(kind="stable").argsort()
+        return np.asarray(np.vstack(scores)[places])
 
 
 def level_codes(values: Array, column: int, name: str) -> Array:
