@@ -9,7 +9,10 @@ from helpers import CASES, cohort_of, command, findings_of, succeed
 
 from benchmarks.simulated_weights import FOLLOW_UP, followed
 from diarisk import DiariskError
+from diarisk.config.settings import ValidationSettings
+from diarisk.data.audit.audit import audit
 from diarisk.data.sample import Ending
+from diarisk.evaluation.validation import plan
 
 TABLE = followed(600, np.random.default_rng(0))[0]
 DAYS = np.ceil(TABLE.years * 365.25)
@@ -79,6 +82,8 @@ def test_other_ways_to_give_the_same_follow_up():
         cohort(TABLE.assign(years=TABLE.age + TABLE.years), time=["age", "years"]),
         cohort(TABLE.drop(columns="died").assign(dm=status), competing=["dm=2"]),
         cohort(TABLE.drop(columns="died").assign(dm=status), competing=["dm=2"], negative=[0, 2]),
+        cohort(TABLE.drop(columns="died").assign(dm=status), competing=["dm=2"], positive=1, negative=0),
+        cohort(TABLE.assign(dm=TABLE.dm.mask(TABLE.died == 1))),
         cohort(TABLE.assign(died=TABLE.died.map({0: None, 1: "Yes"})), competing=["DIED=yes"]),
     ):
         assert same_follow_up(other, cohort())
@@ -100,6 +105,8 @@ def test_a_study_that_closed_at_1825_days_reached_five_years():
         (TABLE, {"horizon": -1}, "above 0"),
         (TABLE, {"time_unit": "decades"}, "no data.time_unit"),
         (TABLE, {"competing": ["died"]}, r"competing=\[died=1\]"),
+        (TABLE, {"competing": ["died=0", "died=1"]}, r"no row meets.*2\|3"),
+        (TABLE.assign(died=0), {}, "If nobody died"),
         (TABLE, {"prevalence": 0.1}, "prevalence cannot be set"),
         (TABLE, {"predictors": ["age", "years"]}, "never predictors"),
         (TABLE.assign(years=END), {}, "For dates, name both"),
@@ -141,6 +148,11 @@ def test_rows_without_a_usable_time_are_in_the_flow():
             {"time": "t", "time_unit": "years", "drop": ["years"]},
             "doubtful-time-unit",
         ),
+        ({"years": TABLE.years.mask(TABLE.dm + TABLE.index % 2 == 2, 99)}, {}, "unusable-times"),
+        ({"dm": TABLE.dm.mask((TABLE.dm == 0) & (TABLE.years < 4))}, {}, "unknown-outcomes"),
+        ({"dm": TABLE.dm.mask(TABLE.index < 5)}, {}, "outcomes-left-out"),
+        ({"years": 4.8 + TABLE.index % 5 / 10}, {}, "diagnosed-just-after"),
+        ({"w": np.where(TABLE.index == 0, 999, 1)}, {"weight": "w"}, "uneven-weights"),
         ({}, {"horizon": 12}, "horizon-out-of-reach"),
         ({}, {"horizon": 8.5}, "few-reach-horizon"),
         ({"x": DAYS}, {}, "known-only-afterwards"),
@@ -164,3 +176,69 @@ def test_the_stop_for_a_follow_up_column_gives_settings_that_work():
         "data.horizon",
     ]
     assert "with diabetes within 5 years" in succeed(*given, *advice).out
+
+
+def late_site(table=TABLE):
+    """A fifth of the patients come from a site that opened three years before the study closed."""
+    late = table.index % 5 == 0
+    seen = ~late | (table.years <= 3)
+    return table.assign(
+        site=np.where(late, "C", "A"),
+        years=table.years.where(seen, 3),
+        dm=table.dm * seen,
+        died=table.died * seen,
+    )
+
+
+def test_a_group_in_which_nobody_reaches_the_horizon_stops_a_study():
+    table = late_site()
+    late, spread = table.site == "C", np.random.default_rng(0).random(600)
+    for other in (
+        table,
+        table.assign(site=1 + late),
+        table.assign(site=late + spread),
+        table.assign(site=np.where(late, np.nan, spread)),
+    ):
+        assert findings(other)["horizon-out-of-reach"] == ["site"]
+    assert "horizon-out-of-reach" not in findings(table, horizon=2.5)
+    assert "horizon-out-of-reach" not in findings(table, where=["site=A"])
+    with pytest.raises(DiariskError, match="site is C, 0 of 120 rows"):
+        plan(cohort(table, drop=["site"]), ValidationSettings(), 0)
+    assert plan(cohort(table, drop=["site"], subgroups=["sex"]), ValidationSettings(), 0).folds
+
+
+def test_a_code_for_an_unknown_time_is_no_long_follow_up():
+    unknown = TABLE.index < 12
+    ends = END.astype(str).where(~unknown, "9999-12-31")
+    for table, settings in (
+        (TABLE.assign(years=(12 * TABLE.years).mask(unknown, 999)), {"time_unit": "months"}),
+        (TABLE.assign(years=DAYS.mask(unknown, 9999)), {"time_unit": "days"}),
+        (TABLE.drop(columns="years").assign(a=START, b=ends), {"time": ["a", "b"]}),
+    ):
+        made = cohort(table, **settings)
+        assert [(one.reason, one.rows) for one in made.exclusions] == [("an impossible time", 12)]
+        assert set(findings(table, **settings)) & {"times-left-out", "wrong-time-unit"} == {"times-left-out"}
+
+
+def test_dates_may_stop_at_the_month():
+    for spelling in ("%Y%m", "%Y-%m"):
+        table = TABLE.drop(columns="years").assign(a=START.strftime(spelling), b=END.strftime(spelling))
+        made = cohort(table, time=["a", "b"])
+        whole = TABLE.years.to_numpy()[made.positions]
+        np.testing.assert_allclose(made.sample.follow_up.years, whole.clip(max=5), atol=0.09)
+
+
+def test_the_advice_on_undeclared_deaths_can_be_followed():
+    words = TABLE.drop(columns="died").assign(
+        dm=np.array(["well", "diabetes", "dead"])[TABLE.dm + 2 * TABLE.died]
+    )
+    dated = TABLE.drop(columns="died").assign(death_date=END.strftime("%d.%m.%Y").where(TABLE.died == 1))
+    with pytest.raises(DiariskError, match=r"data.competing=\[dm=VALUE\]"):
+        cohort(words, competing=[], positive="diabetes")
+    for table, settings, condition in (
+        (words, {"positive": "diabetes", "negative": ["well", "dead"]}, "dm=dead"),
+        (dated, {}, "death_date=*"),
+    ):
+        remedies = {one.code: one.remedy for one in audit(cohort(table, competing=[], **settings))}
+        assert condition in remedies["undeclared-deaths"]
+        assert same_follow_up(cohort(table, competing=[condition], **settings), cohort())

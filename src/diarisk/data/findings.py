@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 
+from diarisk.errors import DiariskError
+
 
 class Severity(StrEnum):
     STOP = "stop"
@@ -19,6 +21,10 @@ SEVERITIES = {
     "unusable-times": Severity.STOP,
     "wrong-time-unit": Severity.STOP,
     "horizon-out-of-reach": Severity.STOP,
+    "unknown-outcomes": Severity.STOP,
+    "outcomes-left-out": Severity.WARNING,
+    "diagnosed-just-after": Severity.WARNING,
+    "uneven-weights": Severity.WARNING,
     "doubtful-time-unit": Severity.WARNING,
     "times-left-out": Severity.WARNING,
     "few-reach-horizon": Severity.WARNING,
@@ -85,3 +91,9 @@ class Finding:
 
 def gravest_first(findings: Iterable[Finding]) -> list[Finding]:
     return sorted(findings, key=lambda finding: list(Severity).index(finding.severity))
+
+
+def raise_first_stop(findings: Iterable[Finding]) -> None:
+    for finding in findings:
+        if finding.severity == Severity.STOP:
+            raise DiariskError(f"[{finding.code}] {finding.message} {finding.remedy}")

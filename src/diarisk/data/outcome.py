@@ -112,9 +112,13 @@ def _labels(cells: pd.Series, missing_codes: tuple[str, ...]) -> dict[str, _Labe
     return {code: labels[code] for code in sorted(labels) if code not in BLANK}
 
 
+def listed(setting: object) -> list[object]:
+    """The values of a setting that takes one or several."""
+    return [] if setting is None else list(setting) if isinstance(setting, list | tuple) else [setting]
+
+
 def _named(setting: object, labels: dict[str, _Label], what: str) -> set[str]:
-    given = [] if setting is None else setting if isinstance(setting, list | tuple) else [setting]
-    values = list(rejoined(list(map(tidy, given)), lambda text: _code(text, labels) in labels))
+    values = list(rejoined(list(map(tidy, listed(setting))), lambda text: _code(text, labels) in labels))
     for value in values:
         if _code(value, labels) not in labels:
             raise unknown(what, value, (label.text for label in labels.values()))

@@ -16,14 +16,14 @@ from diarisk.data.cohort.repeats import cell_prints
 from diarisk.data.cohort.roles import missing_codes
 from diarisk.data.cohort.weighted_by import as_remembered, weighting_of
 from diarisk.data.column import Column
-from diarisk.data.findings import Finding, Severity
+from diarisk.data.findings import Finding, raise_first_stop
 from diarisk.data.names import find, heading
 from diarisk.data.outcome import Outcome
 from diarisk.data.sample import Array, Sample
 from diarisk.data.schema import Conformed, Schema
 from diarisk.data.weighting import Weighting, within
 from diarisk.data.weights import effective_rows
-from diarisk.errors import DiariskError, counted, listing
+from diarisk.errors import counted, listing
 from diarisk.estimate import Estimate
 from diarisk.evaluation.bootstrap import Metrics, estimate
 from diarisk.evaluation.evaluation import Evaluation, evaluate
@@ -123,8 +123,7 @@ def other_cohort(
     settings, findings = as_remembered(settings, schema.weighting, table.columns)
     weighting = weighting_of(settings, table.columns)
     enrolled = enrol(table, settings, weighting, target, named, by_name, outcome if as_trained else None)
-    for stop in (finding for finding in enrolled.findings if finding.severity == Severity.STOP):
-        raise DiariskError(f"[{stop.code}] {stop.message} {stop.remedy}")
+    raise_first_stop(enrolled.findings)
     flow, identity = enrolled.flow, enrolled.identity
     rows = replace(schema, columns=columns).conform(flow.table)
     predictors = [present[heading(name)] for name in schema.names]

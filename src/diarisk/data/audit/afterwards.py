@@ -1,6 +1,8 @@
 """Columns that record the follow-up: among the predictors, or beside them and not declared."""
 
+import re
 from collections.abc import Iterator
+from itertools import islice
 
 import numpy as np
 import pandas as pd
@@ -19,6 +21,7 @@ from diarisk.data.column import Column
 from diarisk.data.findings import Finding
 from diarisk.data.names import list_setting, phrase, setting
 from diarisk.data.sample import Array, Ending, FollowUp
+from diarisk.data.schema import Schema
 
 
 def known_afterwards(
@@ -59,16 +62,27 @@ def undeclared_follow_up(cohort: Cohort) -> Iterator[Finding]:
     if not cohort.sample.follow_up:
         yield from _unequal_follow_up(unused, cohort.sample.y)
     elif not cohort.schema.weighting.competing:
-        for name, cells in unused.items():
-            if name not in cohort.schema.weighting.time and _records_deaths(cells):
-                message = (
-                    f"{name} looks like a record of death. As it is not declared, the dead count as having "
-                    "left, which overstates the risks."
-                )
-                yield Finding(
-                    "undeclared-deaths", (str(name),), message, f"Declare it, as in {_as_competing(cells)}."
-                )
-                return
+        yield from islice(_undeclared_deaths(unused, cohort.schema), 1)
+
+
+def _undeclared_deaths(unused: pd.DataFrame, schema: Schema) -> Iterator[Finding]:
+    outcome = schema.outcome
+    records = [
+        (outcome.name, list_setting("data.competing", [f"{outcome.name}={label}"]))
+        for label in outcome.negative
+        if names_own_death(label) and not re.search("alive|censor", phrase(label))
+    ]
+    records += [
+        (str(name), _as_competing(cells))
+        for name, cells in unused.items()
+        if name not in schema.weighting.time and _records_deaths(cells)
+    ]
+    for name, declaration in records:
+        message = (
+            f"{name} looks like a record of death. As it is not declared, the dead count as having left, "
+            "which overstates the risks."
+        )
+        yield Finding("undeclared-deaths", (name,), message, f"Declare it, as in {declaration}.")
 
 
 def _unequal_follow_up(unused: pd.DataFrame, y: Array) -> Iterator[Finding]:
@@ -102,4 +116,6 @@ def _as_competing(cells: pd.Series) -> str:
     yes_or_no = set(each(cells, answer, "")) <= {"0", "1", ""} and not {"alive", "status"} & set(
         phrase(str(cells.name)).split()
     )
-    return list_setting("data.competing", [f"{cells.name}={'1' if yes_or_no else 'VALUE'}"])
+    # A date or a cause of death is blank for the living.
+    value = "1" if yes_or_no else "*" if cells.nunique() > 5 and np.isnan(numbers(cells)).any() else "VALUE"
+    return list_setting("data.competing", [f"{cells.name}={value}"])

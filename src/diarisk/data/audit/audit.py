@@ -13,11 +13,13 @@ from diarisk.data.audit.sites import sites
 from diarisk.data.audit.twins import twin_columns
 from diarisk.data.cohort.cohort import Cohort
 from diarisk.data.cohort.odd_values import impossible_zeros
+from diarisk.data.cohort.reach import groups_out_of_reach
 from diarisk.data.column import Column
 from diarisk.data.findings import Finding, Severity, gravest_first
 from diarisk.data.names import find_all, list_setting, phrase
 from diarisk.data.sample import rarer_class
 from diarisk.data.weighting import in_years, within
+from diarisk.data.weights import effective_rows
 
 FEWEST_PER_CLASS = 10
 _DEFINES_DIABETES = re.compile(r"a1 ?c|\bghb\b|glyc(ated|osylated|oha?emoglobin)")
@@ -37,6 +39,7 @@ def audit(cohort: Cohort) -> list[Finding]:
     findings = [
         *cohort.findings,
         *_sample_size(cohort),
+        *groups_out_of_reach(sample),
         *_leaks(cohort, dropped),
         *undeclared_follow_up(cohort),
     ]
@@ -105,7 +108,9 @@ def _sample_size(cohort: Cohort) -> Iterator[Finding]:
     parameters = sum(max(1, len(column.levels) - 1) for column in cohort.schema.columns)
     prevalence = float(sample.y.mean())
     needed = max(riley(parameters, prevalence, 0.15 * _highest_r2(prevalence)))
-    if sample.patients < needed:
+    worth = round(sample.patients * effective_rows(sample.weight) / len(sample))
+    if worth < needed:
+        known += f", worth {worth:,} of equal weight," * sample.is_weighted
         message = (
             f"{sample.patients:,} patients{known} are few for {parameters} parameters: Riley's criteria ask "
             f"for {needed:,}, if the model explains 15% of the most that it could."

@@ -9,6 +9,7 @@ import pandas as pd
 
 from diarisk.data.cells import (
     BLANK,
+    NO_NUMBER,
     NOT_AVAILABLE,
     answer,
     code_spelling,
@@ -26,6 +27,7 @@ from diarisk.errors import DiariskError, listing
 
 Codes = Mapping[str, tuple[str, ...]]
 _ORDER = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}
+_ANY_VALUE = "*"
 _MOST_QUOTED = 9  # a column with more values could hold the names of ten patients
 _CONDITION = re.compile(r"(.+?)\s*(>=|<=|!=|==|=|>|<)\s*(.+)")
 
@@ -74,6 +76,8 @@ def meets(table: pd.DataFrame, condition: str, setting: str, codes: Codes) -> Ar
             raise DiariskError(f"{setting}: {condition} needs plain numbers, or dates such as 2024-01-31.")
         return np.asarray(np.where(np.isnan(values), np.nan, _ORDER[sign](values, limit)))
     keys, choices = pd.Series(each(cells, answer, "")), wanted.split("|")
+    if wanted == _ANY_VALUE and not (keys == _ANY_VALUE).any():
+        return np.asarray(keys.isin(NO_NUMBER) == (sign == "!="), dtype=float)
     if absent := set(map(answer, choices)) - set(keys.unique()):
         rows = keys[~keys.isin(BLANK)].value_counts()
         common = sorted(rows.index[rows >= FEWEST_PER_LEVEL]) if len(rows) <= _MOST_QUOTED else []

@@ -11,8 +11,10 @@ from diarisk.data.cohort.identifiers import id_codes, patient_ids
 from diarisk.data.findings import Finding
 from diarisk.data.sample import Array, Design
 from diarisk.data.weighting import Weighting
+from diarisk.data.weights import effective_rows
 from diarisk.errors import DiariskError, counted, listing
 
+_LEAST_WORTH = 0.2  # of a row of equal weight
 _FEWEST_DEGREES = 8  # of freedom, below which NCHS does not publish an estimate without review
 
 
@@ -72,6 +74,16 @@ def read_design(table: pd.DataFrame, weighting: Weighting, codes: Codes, needed:
             "rows with data.where."
         )
     return Design(cluster, stratum, size)
+
+
+def uneven_weights(weight: Array, weighting: Weighting) -> Iterator[Finding]:
+    if (worth := effective_rows(weight)) < _LEAST_WORTH * len(weight):
+        message = (
+            f"{weighting.weight} is so uneven that {counted(len(weight), 'row')} are worth {worth:,.0f} of "
+            f"equal weight. The heaviest has {weight.max() / weight.sum():.1%} of the total."
+        )
+        remedy = "Check the largest weights for slips and codes, and trim them if they are real."
+        yield Finding("uneven-weights", (str(weighting.weight),), message, remedy)
 
 
 def few_clusters(design: Design) -> Iterator[Finding]:

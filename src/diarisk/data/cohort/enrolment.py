@@ -6,16 +6,18 @@ import numpy as np
 import pandas as pd
 
 from diarisk.config.settings import DataSettings
-from diarisk.data.cohort.conditions import Codes, meets, rows_meeting
+from diarisk.data.cohort.conditions import Codes, rows_meeting
 from diarisk.data.cohort.described import Described
-from diarisk.data.cohort.design import few_clusters, read_design, read_weights
+from diarisk.data.cohort.design import few_clusters, read_design, read_weights, uneven_weights
+from diarisk.data.cohort.endings import competing_rows, followed_without_outcome, read_outcome
 from diarisk.data.cohort.flow import Flow
-from diarisk.data.cohort.horizon import at_horizon, doubtful_unit, few_reach, times_left_out
+from diarisk.data.cohort.horizon import at_horizon, doubtful_unit, far_beyond_the_rest, times_left_out
 from diarisk.data.cohort.identifiers import Identity, identify
 from diarisk.data.cohort.kinds import Kind
+from diarisk.data.cohort.reach import diagnosed_just_after, few_reach
 from diarisk.data.cohort.roles import describing, kinds_of
 from diarisk.data.cohort.times import holds_dates, years_followed
-from diarisk.data.cohort.weighted_by import competing_columns, never_predictors
+from diarisk.data.cohort.weighted_by import never_predictors
 from diarisk.data.findings import Finding
 from diarisk.data.outcome import Outcome
 from diarisk.data.sample import Array, Design, Feature, FollowUp, Sample
@@ -71,20 +73,8 @@ def enrol(
 ) -> Enrolled:
     """`codes` has each column's codes for missing. Without an `outcome`, the settings say how to read it."""
     met, eligible = rows_meeting(table, settings.where, codes)
-    competing = np.full(len(table), bool(weighting.competing))
-    for condition in weighting.competing:
-        competing &= meets(table, condition, "data.competing", codes) == 1
-    # Where one column says how follow-up ended, its value for the competing event needs no other telling.
-    told = competing & (target in competing_columns(weighting, table.columns))
-    outcome = outcome or Outcome.of(
-        table[target][eligible & ~(told & (settings.negative is None))],
-        settings.positive,
-        "future" if weighting.time else settings.outcome,
-        codes.get(target, ()),
-        settings.negative,
-    )
-    ever = outcome.read(table[target], eligible & ~told)
-    ever[told & np.isnan(ever)] = 0
+    competing = competing_rows(table, weighting, codes)
+    outcome, ever = read_outcome(table, settings, weighting, target, codes, eligible, competing, outcome)
 
     findings: list[Finding] = []
     ending, follow_up = ever, None
@@ -92,21 +82,29 @@ def enrol(
     if weighting.horizon:
         judged = eligible & ~np.isnan(ever)
         years = years_followed(table, weighting, codes, judged)
-        follow_up = at_horizon(years, ever, competing, weighting.horizon)
-        ending = np.where((years > 0) & ~np.isnan(ever), follow_up.ending, np.nan)
-        lacking |= {"no time": np.isnan(years), "a time of zero or less": years <= 0}
+        findings += followed_without_outcome(target, years[eligible], ever[eligible])
         findings += times_left_out(years[judged], ever[judged].astype(int), weighting)
+        absurd = far_beyond_the_rest(np.where(judged, years, np.nan))
+        follow_up = at_horizon(years, ever, competing, weighting.horizon)
+        ending = np.where((years > 0) & ~absurd & ~np.isnan(ever), follow_up.ending, np.nan)
+        lacking |= {
+            "no time": np.isnan(years),
+            "a time of zero or less": years <= 0,
+            "an impossible time": absurd,
+        }
     flow = Flow(table, ending, met)
     for reason, rows in lacking.items():
         flow.exclude(rows[flow.positions], reason)
     weight = read_weights(table, weighting.weight, codes, np.isin(np.arange(len(table)), flow.positions))
     flow.exclude(weight[flow.positions] == 0, "a weight of zero")
+    findings += uneven_weights(weight[flow.positions], weighting)
     if design := read_design(table, weighting, codes, np.isin(np.arange(len(table)), flow.positions)):
         findings += few_clusters(design.rows(flow.positions))
     if follow_up:
         if not holds_dates(table, weighting) and table[weighting.time[0]].dtype.kind != "m":
             findings += doubtful_unit(years[flow.positions], weighting)
         findings += few_reach(follow_up.rows(flow.positions), years[flow.positions], weighting)
+        findings += diagnosed_just_after(years[flow.positions], ever[flow.positions], follow_up.horizon)
 
     kinds = kinds_of(flow.table, {target, named_id or target, *never_predictors(weighting, table.columns)})
     described = Described.of(flow.table[describing(kinds) or list(kinds) or [target]])

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from diarisk.config.settings import PER_YEAR
 from diarisk.data.findings import Finding
 from diarisk.data.names import phrase
 from diarisk.data.sample import Array, Ending, FollowUp
-from diarisk.data.weighting import Weighting, in_years
+from diarisk.data.weighting import Weighting
 from diarisk.errors import counted
 
 _NEARLY = 0.998  # of the horizon: five years of 365 days fall short of five of 365.25
@@ -20,7 +21,7 @@ _NAMED_UNITS = {
     "days": r"\b(days?|tage|dias|jours|giorni)\b",
 }
 _UNUSUAL_YEARS, _IMPOSSIBLE_YEARS = 35, 100
-_FEWEST_FOLLOWED = 10
+_LONG_YEARS = 25
 
 
 def at_horizon(years: Array, y: Array, competing: Array, horizon: float) -> FollowUp:
@@ -33,13 +34,26 @@ def at_horizon(years: Array, y: Array, competing: Array, horizon: float) -> Foll
     return FollowUp(np.where(reached, horizon, years), np.where(reached, Ending.FOLLOWED, event), horizon)
 
 
+def far_beyond_the_rest(years: Array) -> Array:
+    """Decades of follow-up, and twice anyone else's: a slip, or a code such as 999 months or 9999-12-31."""
+    times = np.unique(known := years[years > 0])
+    for shorter, longer in pairwise(
+        times[times >= np.quantile(known, 0.7, method="lower")] if len(known) else ()
+    ):
+        if longer > max(2 * shorter, _LONG_YEARS):
+            return np.asarray(years >= longer)
+    return np.zeros(len(years), dtype=bool)
+
+
 def times_left_out(years: Array, y: Array, weighting: Weighting) -> Iterator[Finding]:
     """Rows without a time above zero are left out. That stops a study where it would bias the risks."""
-    name, missing = " to ".join(weighting.time), np.isnan(years)
+    name, absurd = " to ".join(weighting.time), far_beyond_the_rest(years)
+    missing = np.isnan(years) | absurd
     if missing.any():
         others, cases = np.bincount(y[missing], minlength=2) / np.maximum(np.bincount(y, minlength=2), 1)
+        fault = f"missing, or {years[absurd].min():,.0f} years or more," if absurd.any() else "missing"
         message = (
-            f"The time ({name}) is missing in {counted(missing.sum(), 'row')}: {cases:.0%} of those with "
+            f"The time ({name}) is {fault} in {counted(missing.sum(), 'row')}: {cases:.0%} of those with "
             f"diabetes and {others:.0%} of the others."
         )
         remedy = "Give every row its time: to the diagnosis, or else to death or the last contact."
@@ -94,19 +108,3 @@ def likely_unit(name: str, longest: float) -> str:
 
 def _named_units(name: str) -> list[str]:
     return [unit for unit, pattern in _NAMED_UNITS.items() if re.search(pattern, phrase(name))]
-
-
-def few_reach(follow_up: FollowUp, years: Array, weighting: Weighting) -> Iterator[Finding]:
-    """`years` are the rows' whole times, which do not stop at the horizon."""
-    followed, left = np.sum(follow_up.ending == Ending.FOLLOWED), follow_up.left.sum()
-    if (share := followed / max(1, followed + left)) >= 0.15 and (followed >= _FEWEST_FOLLOWED or not left):
-        return
-    message = (
-        f"{followed:,} of {counted(len(years), 'row')} were followed for {in_years(follow_up.horizon)}, and "
-        f"stand for the {left:,} who left sooner. A quarter were followed for "
-        f"{np.quantile(years, 0.75):.2g} years or more."
-    )
-    code = "horizon-out-of-reach" if followed < _FEWEST_FOLLOWED or share < 0.02 else "few-reach-horizon"
-    yield Finding(
-        code, weighting.time, message, f"Lower data.horizon, and check data.time_unit ({weighting.unit})."
-    )

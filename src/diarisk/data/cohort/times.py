@@ -11,6 +11,8 @@ from diarisk.data.weighting import Weighting
 from diarisk.errors import DiariskError, listing
 
 _PLAIN = (
+    "%Y %m",
+    "%Y%m",
     "%Y %m %d",
     "%Y%m%d",
     "%d %b %Y",
@@ -48,11 +50,11 @@ def years_followed(table: pd.DataFrame, weighting: Weighting, codes: Codes, need
 
 
 def holds_dates(table: pd.DataFrame, weighting: Weighting) -> bool:
-    """A start and an end may also be numbers, such as ages. Those like 20240131 are dates."""
+    """A start and an end may also be numbers, such as ages. Those like 20240131 and 202401 are dates."""
     if len(weighting.time) < 2:
         return False
     values = numbers(table[weighting.time[0]])
-    return bool(np.mean(values > 19e6) > np.mean(values <= 19e6))
+    return bool(np.mean(values > 19e4) > np.mean(values <= 19e4))
 
 
 def _dates(columns: list[pd.Series], needed: Array) -> Array:

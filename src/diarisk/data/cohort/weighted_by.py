@@ -7,6 +7,7 @@ from diarisk.config.settings import DataSettings
 from diarisk.data.cohort.conditions import column_of, conditions_in, is_condition
 from diarisk.data.findings import Finding
 from diarisk.data.names import find, find_all, spelling
+from diarisk.data.outcome import listed
 from diarisk.data.weighting import Weighting, in_years
 from diarisk.errors import DiariskError, listing
 
@@ -41,9 +42,7 @@ def weighting_of(settings: DataSettings, columns: Collection[str]) -> Weighting:
 
 
 def _names(time: object) -> list[str]:
-    return [
-        str(name) for name in (time if isinstance(time, list | tuple) else [time]) if name not in (None, "")
-    ]
+    return [str(name) for name in listed(time) if name not in (None, "")]
 
 
 def competing_columns(weighting: Weighting, columns: Collection[str]) -> list[str]:
