@@ -204,3 +204,21 @@ def test_models_are_paired_only_at_one_horizon():
     assert "Log loss over the champion" in command("promote", "cohort/2").out
     refused = command("promote", "cohort/3")
     assert (refused.code, "Same horizon" in refused.out) == (1, True)
+
+
+@pytest.mark.usefixtures("no_figures")
+def test_a_model_does_not_rank_higher_for_knowing_less_about_who_leaves():
+    rng = np.random.default_rng(0)
+    sick = rng.random(4000) < 0.4
+    onset, leaving = rng.exponential([np.where(sick, 25, 60), np.where(sick, 2.5, 200)])
+    years = np.minimum(np.minimum(onset, leaving), 6)
+    table = pd.DataFrame(
+        {"x": rng.normal(size=4000), "sick": 1 * sick, "years": years, "dm": 1 * (onset == years)}
+    )
+    table.to_csv("cohort.csv", index=False)
+    given = on_file("cohort.csv", *NAMED[:2], "model=logistic")
+    board = succeed("train", "-m", *given, "data.drop=[sick],[x]").out
+    blind, informed = (diarisk.load(f"cohort/{k}").card.metrics["log_loss"].value for k in (1, 2))
+    assert blind < informed  # each under its own weights
+    for ranking in (board, succeed("compare", "cohort/1", "cohort/2").out):
+        assert ranking.rindex("cohort/2") < ranking.rindex("cohort/1")

@@ -153,10 +153,10 @@ def sweep(done: Sweep) -> None:
 
 def leaderboard(jobs: list[Job], out: Path) -> None:
     for (dataset, _), same in groupby(jobs, lambda job: (job.dataset, job.patients_hash)):
-        studies = [(job.label, job.outcome) for job in same if not isinstance(job.outcome, str)]
         rows = (
-            [_label(done.model), label, *(f"{done.metrics[name]}" for name in _RANKED[:2])]
-            for label, done in studies
+            [_label(job.outcome.model), job.label, f"{job.log_loss}", f"{job.outcome.metrics['auroc']}"]
+            for job in same
+            if not isinstance(job.outcome, str)
         )
         _table([dataset, "", "Log loss", "AUROC"], rows)
     for job in jobs:
@@ -189,7 +189,8 @@ def rankings(tables: list[list[Entry]]) -> None:
         rows = (
             [
                 _label(one.model),
-                *(f"{one.model.card.metrics[name]}" for name in _RANKED[:2]),
+                f"{one.log_loss}",
+                f"{one.model.card.metrics['auroc']}",
                 f"{one.model.threshold:.1%}",
             ]
             for one in (best, *others)

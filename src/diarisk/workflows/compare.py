@@ -1,10 +1,12 @@
 """`diarisk compare`: models ranked by log loss, with paired differences where the patients are the same."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from diarisk.estimate import Estimate
 from diarisk.evaluation.comparison import Comparison, compare, same_rows
 from diarisk.evaluation.evidence import Evidence
+from diarisk.evaluation.weighing import on_common_weights
 from diarisk.scoring.predictor import Predictor
 from diarisk.tracking.loading import load
 from diarisk.tracking.runs import Run
@@ -17,6 +19,7 @@ class Entry:
 
     model: Predictor
     evidence: Evidence | None
+    log_loss: Estimate
     against_best: Comparison | None = None
 
 
@@ -31,22 +34,26 @@ def same_patients(a: Evidence | None, b: Evidence | None) -> bool:
 
 def compare_models(models: Sequence[str]) -> list[list[Entry]]:
     """A ranking for each set of patients. Net benefit is compared at the best model's threshold."""
-    predictors = sorted(map(load, models), key=lambda predictor: predictor.card.metrics["log_loss"].value)
     store = store_to_read() if store_exists() else None
-    rankings: list[list[Entry]] = []
-    for predictor in predictors:
-        evidence = Run(store, predictor.card.run_id).evidence() if store else None
-        ranking = next(
-            (ranking for ranking in rankings if same_patients(ranking[0].evidence, evidence)), None
-        )
-        if ranking and evidence and (best := ranking[0].evidence):
-            ranking.append(
-                Entry(
-                    predictor,
-                    evidence,
-                    compare(evidence.candidates, best.candidates, ranking[0].model.threshold),
-                )
-            )
+    entries = [
+        Entry(one, Run(store, one.card.run_id).evidence() if store else None, one.card.metrics["log_loss"])
+        for one in map(load, models)
+    ]
+    cohorts: list[list[Entry]] = []
+    for entry in sorted(entries, key=lambda entry: entry.log_loss.value):
+        if cohort := next((one for one in cohorts if same_patients(one[0].evidence, entry.evidence)), None):
+            cohort.append(entry)
         else:
-            rankings.append([Entry(predictor, evidence)])
-    return rankings
+            cohorts.append([entry])
+    return list(map(_ranked, cohorts))
+
+
+def _ranked(entries: list[Entry]) -> list[Entry]:
+    candidates = [entry.evidence.candidates for entry in entries if entry.evidence]
+    if not candidates:
+        return entries
+    losses = on_common_weights([entry.log_loss for entry in entries], [one[0] for one in candidates])
+    best, *others = sorted(range(len(entries)), key=lambda k: losses[k].value)
+    threshold = entries[best].model.threshold
+    paired = {k: compare(candidates[k], candidates[best], threshold) for k in others}
+    return [replace(entries[k], log_loss=losses[k], against_best=paired.get(k)) for k in (best, *others)]

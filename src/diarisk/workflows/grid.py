@@ -1,6 +1,7 @@
 """`diarisk train -m a=x,y`: a full study for each combination, side by side."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -8,6 +9,9 @@ from diarisk import progress
 from diarisk.config.compose import compose
 from diarisk.config.settings import Settings
 from diarisk.errors import DiariskError, redacted
+from diarisk.estimate import Estimate
+from diarisk.evaluation.predictions import Predictions
+from diarisk.evaluation.weighing import on_common_weights
 from diarisk.files import write_json
 from diarisk.parallel import in_parallel
 from diarisk.tracking.runs import running
@@ -21,12 +25,13 @@ from diarisk.workflows.train import begin, record, tidied_store
 
 @dataclass(frozen=True, eq=False)
 class Job:
-    """`outcome` is the study, or why it failed."""
+    """`outcome` is the study, or why it failed. `log_loss` is what it is ranked by."""
 
     label: str
     dataset: str
     patients_hash: str
     outcome: Study | str
+    log_loss: Estimate | None = None
 
 
 def run_grid(fixed: list[str], varied: list[list[str]]) -> tuple[list[Job], Path]:
@@ -38,7 +43,7 @@ def run_grid(fixed: list[str], varied: list[list[str]]) -> tuple[list[Job], Path
     out = output_folder(configs[0].out, "grid", "train")
     for k, audited in enumerate(cohorts):
         audited.require_clear(out / str(k), configs[0].replace)
-    store, jobs = tidied_store(), []
+    store, jobs, scored = tidied_store(), [], {}
     with workers(configs[0].compute):
         analyses = in_parallel(
             [partial(_attempt, settings, audited) for settings, audited in zip(configs, cohorts, strict=True)]
@@ -51,18 +56,27 @@ def run_grid(fixed: list[str], varied: list[list[str]]) -> tuple[list[Job], Path
             else:
                 with running(run), progress.hidden():
                     outcome = record(run, configs[k], cohorts[k], analysis, out / str(k))
+                scored[k] = analysis.evaluation.scored
             jobs.append(
                 Job(redacted(" ".join(varied[k])), cohorts[k].name, cohorts[k].cohort.patients_hash, outcome)
             )
-    jobs.sort(
-        key=lambda job: (
-            job.dataset,
-            job.patients_hash,
-            1e9 if isinstance(job.outcome, str) else job.outcome.metrics["log_loss"].value,
-        )
-    )
+    jobs = _ranked(jobs, scored)
     write_json(out / "leaderboard.json", list(map(_as_json, jobs)))
     return jobs, out
+
+
+def _ranked(jobs: list[Job], scored: dict[int, Predictions]) -> list[Job]:
+    """`scored` has the predictions of each job that ended well, by its place."""
+    studies = {k: job.outcome for k, job in enumerate(jobs) if not isinstance(job.outcome, str)}
+    losses: dict[int, Estimate] = {}
+    for patients in {job.patients_hash for job in jobs}:
+        same = [k for k in studies if jobs[k].patients_hash == patients]
+        own = [studies[k].metrics["log_loss"] for k in same]
+        losses |= zip(same, on_common_weights(own, [scored[k] for k in same]), strict=True)
+    return sorted(
+        (replace(job, log_loss=losses.get(k)) for k, job in enumerate(jobs)),
+        key=lambda job: (job.dataset, job.patients_hash, job.log_loss.value if job.log_loss else math.inf),
+    )
 
 
 def _attempt(settings: Settings, audited: Audited) -> Analysis | str:
