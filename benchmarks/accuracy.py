@@ -21,11 +21,11 @@ def ours(X, y, folder):
     return lambda rows: model.predict_proba(rows)[:, 1]
 
 
-def peer(python, name, table, *flags):
+def peer(python, name, table, *flags, script=peers):
     with tempfile.TemporaryDirectory() as folder:
         table.to_parquet(source := Path(folder, "table.parquet"))
         subprocess.run(
-            [python, peers.__file__, name, source, "result.json", *flags],
+            [python, script.__file__, name, source, "result.json", *flags],
             cwd=folder,
             check=True,
             capture_output=True,

@@ -74,6 +74,17 @@ def scale(options):
     return {"diarisk train": shown(results)}
 
 
+def follow_up_study(options):
+    """NAGALA at five years, beside a yes/no study of the same file"""
+    commands = {
+        "at five years": "train data=nagala",
+        "as yes or no": "train data=nagala data.time=null data.time_unit=null data.horizon=null",
+    }
+    with workspace():
+        results = {name: min(run(command) for _ in range(2)) for name, command in commands.items()}
+    return {"A whole study of NAGALA": shown(results)}
+
+
 def verbs(options):
     """Every verb"""
     commands = [

@@ -17,12 +17,16 @@ def cohort(name, *overrides):
 
 def task(name, *overrides):
     patients = cohort(name, *overrides)
+    return with_folds(predictors(patients), patients.sample.y)
+
+
+def predictors(patients):
     columns = zip(patients.schema.columns, patients.sample.values.T, strict=True)
     X = {
         one.name: pd.Series(values).map(dict(enumerate(one.levels))) if one.levels else values
         for one, values in columns
     }
-    return with_folds(pd.DataFrame(X), patients.sample.y)
+    return pd.DataFrame(X)
 
 
 def with_folds(X, y):
