@@ -22,6 +22,7 @@ from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf, open_dict
 from omegaconf.errors import OmegaConfBaseException
 
+from diarisk.config.folders import PACKAGED, folders, standalone_file
 from diarisk.config.settings import Settings
 from diarisk.errors import DiariskError, redacted, unknown
 
@@ -40,20 +41,13 @@ GROUPS = (
     "sweep",
     "experiment",
 )
-_PACKAGE = Path(__file__).parents[1]
-PACKAGED = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parents[1] / "conf"
 _SAVED_HEADER = "# @package _global_\ndefaults:\n" + "".join(
     f"  - override /{group}: null\n" for group in ("data", "model", "threshold")
 )
 
 
-def _folders() -> list[Path]:
-    """Later ones win."""
-    return [PACKAGED, Path("conf").resolve()]
-
-
 def _files(group: str) -> set[str]:
-    return {file.stem for folder in _folders() for file in (folder / group).glob("*.yaml")}
+    return {file.stem for folder in folders() for file in (folder / group).glob("*.yaml")}
 
 
 def options(group: str) -> list[str]:
@@ -75,7 +69,7 @@ def _loader() -> ConfigLoaderImpl:
         }
         store.store(name, sweep, group="sweep", package="_global_")
     search_path = create_config_search_path(f"file://{PACKAGED}")
-    if (own := _folders()[-1]).is_dir():
+    if (own := folders()[-1]).is_dir():
         search_path.prepend("workspace", f"file://{own}")
     return ConfigLoaderImpl(search_path)
 
@@ -101,8 +95,7 @@ def multirun(overrides: Sequence[str]) -> Plan:
 def read_file[T](name: str, kind: type[T]) -> T:
     """A settings file that stands alone, such as the gate."""
     with _explained(()):
-        path = next(path for folder in reversed(_folders()) if (path := folder / f"{name}.yaml").is_file())
-        return _typed(kind, OmegaConf.load(path))
+        return _typed(kind, OmegaConf.load(standalone_file(name)))
 
 
 def as_dict(settings: Settings) -> dict[str, Any]:

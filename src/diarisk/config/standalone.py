@@ -1,4 +1,4 @@
-"""The types of the settings files that are no part of a study: gate, trust, fetch and reproduce."""
+"""The types of the settings files that are no part of a study: gate, trust, units and others."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -81,3 +81,31 @@ class Published:
 class ReproduceSettings:
     studies: dict[str, Published]
     stages: dict[str, Stage]
+
+
+@dataclass
+class Equal:
+    """A value in the `first` unit is `factor` times its value in the `second`, plus `offset`."""
+
+    first: str
+    second: str
+    factor: float
+    offset: float = 0.0
+
+
+@dataclass
+class Measure:
+    names: str
+    equal: Equal | None = None
+    usual: list[str] = field(default_factory=list)
+
+    @property
+    def units(self) -> list[str]:
+        return [self.equal.first, self.equal.second, *self.usual] if self.equal else self.usual
+
+
+@dataclass
+class UnitSettings:
+    spellings: dict[str, str]
+    suffixes: dict[str, str]
+    measures: dict[str, Measure]
