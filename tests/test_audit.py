@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 from helpers import CASES, ROOT, clinic, cohort_of, command, findings_of, on_file, results, succeed
 
+import diarisk
 from benchmarks import simulated
 from diarisk.data.audit.audit import audit, riley
 from diarisk.data.findings import SEVERITIES
@@ -305,3 +306,11 @@ def test_a_time_that_is_zero_at_baseline_is_no_impossible_zero(name):
     visit = np.arange(1500) % 2
     table = TABLE.assign(patient=np.arange(1500) // 2, **{name: visit * RNG.normal(2190, 60, 1500).round()})
     assert findings_of(table, id="patient") == {}
+
+
+def test_python_returns_what_the_command_writes():
+    table = clinic().assign(on_metformin=lambda table: table.dm)
+    table.to_csv("a.csv", index=False)
+    command("audit", "data.path=a.csv", "data.target=dm", "out=out")
+    found = diarisk.audit(table, "dm", name="a")
+    assert (found["findings"][0]["severity"], found) == ("stop", results("out"))

@@ -101,7 +101,7 @@ def test_frankfurt_is_no_external_cohort_for_pima(no_figures):
 
 @needs_public_data
 def test_later_nhanes_cycles_are_external(no_figures):
-    succeed("train", "data=nhanes_labs", "model=logistic", "data.where=[cycle!=2015-2016|2017-2018]", *QUICK)
+    succeed("train", "data=nhanes_labs", "model=logistic", "data.sample=[cycle!=2015-2016|2017-2018]", *QUICK)
     succeed("validate", "nhanes_labs/1", "nhanes", "--where", "cycle=2015-2016|2017-2018", "--out", "out")
     found = results("out")
     assert (found["seen_in_training"], found["findings"]) == (0, [])

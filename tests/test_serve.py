@@ -9,7 +9,18 @@ import httpx
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import DIARISK, background, clinic, command, free_port, records_of, results, succeed, wait_for
+from helpers import (
+    DIARISK,
+    QUICK,
+    background,
+    clinic,
+    command,
+    free_port,
+    records_of,
+    results,
+    succeed,
+    wait_for,
+)
 from scipy.special import expit
 
 import diarisk
@@ -81,7 +92,7 @@ def test_numbers_in_any_form_and_an_explanation(served):
         ({"json": RECORD | {"bmi": "heavy"}}, 422, "bmi is not a plain number"),
         ({"json": RECORD | {"bmi": 10**400}}, 422, "bmi is not a plain number"),
         ({"json": RECORD | {"sex": ["male"]}}, 422, "sex must be"),
-        ({"json": RECORD | {"AGE": 20}}, 422, "twice"),
+        ({"json": RECORD | {"AGE": 20}}, 422, "more than one column called age"),
         ({"json": [RECORD, 3]}, 422, "Record 2"),
         ({"json": [RECORD] * 10_001}, 413, "10,000"),
         ({"content": b"{age"}, 400, "not valid JSON"),
@@ -166,3 +177,23 @@ def test_5000_answers_across_a_promotion_a_rollback_and_a_broken_model(trained):
         wait_for(lambda: health() == ("stale", "clinic/2"))
         assert ask(0) == "clinic/2"
     assert not any(str(record["glucose"]) in Path("log").read_text() for record in records)
+
+
+def test_a_field_may_name_its_unit_and_the_card_shows_later_evidence(no_figures):
+    diarisk.train(clinic(), "dm", name="a", units={"glucose": "mg/dL"}, where=["age>=30"], overrides=QUICK)
+    in_si = {key: value for key, value in RECORD.items() if key != "glucose"} | {"Glucose (mmol/L)": 7}
+    with (
+        background([*DIARISK, "serve", "a/1", "--port", port := free_port()], port),
+        httpx.Client(base_url=f"http://127.0.0.1:{port}", trust_env=False) as client,
+    ):
+        records = [in_si, RECORD | {"glucose": 126.112}, RECORD | {"age": 29}]
+        converted, plain, young = client.post("/predict", json=records).json()["predictions"]
+        assert (converted["risk"], young["risk"]) == (pytest.approx(plain["risk"]), None)
+        assert client.post("/predict", json=in_si | {"glucose (kg)": 1}).status_code == 422
+
+        assert "No validation in another cohort" in client.get("/card.html").text
+        auroc = diarisk.validate("a/1", clinic(500, 1), name="north")["metrics"]["auroc"]
+        [shown] = client.get("/card").json()["validations"]
+        assert (shown["cohort"], shown["metrics"]["auroc"]) == ("north", auroc)
+        page = client.get("/card.html").text
+        assert ("No validation in another cohort" in page, "north" in page) == (False, True)

@@ -4,7 +4,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import clinic, command, free_port, on_file, results, succeed
+from helpers import QUICK, clinic, command, free_port, on_file, results, succeed
 
 import diarisk
 from diarisk.explain.shapley import unwrapped
@@ -147,3 +147,15 @@ def test_an_unreachable_server_is_a_clear_error_without_the_password(overrides, 
     monkeypatch.setenv("MLFLOW_TRACKING_URI", variable.format(port))
     ran = command("train", *on_file("a.csv", *(one.format(port) for one in overrides)))
     assert (ran.code, "Cannot reach" in ran.err, "hunter2" in ran.err) == (2, True, False)
+
+
+def test_python_runs_the_sweep_that_the_command_runs(no_figures):
+    overrides = ["sweep=logistic", "sweep.trials=3"]
+    clinic().to_csv("a.csv", index=False)
+    succeed("train", "-m", *on_file("a.csv", *overrides, "out=command"))
+    study = diarisk.train(pd.read_csv("a.csv"), "dm", name="b", overrides=[*QUICK, *overrides])
+    assert study.metrics["log_loss"].value == pytest.approx(
+        results("command")["metrics"]["log_loss"]["value"]
+    )
+    with pytest.raises(diarisk.DiariskError, match="grid"):
+        diarisk.train(clinic(), "dm", overrides=["model=logistic,spline"])

@@ -72,7 +72,7 @@ def test_unscored_cases_count_as_missed_and_shifts_are_measured():
         == found["confusion"]["tp"] / (NEW.dm == "Diabetic").sum()
     )
     ages = pd.read_csv("clinic.csv").age
-    assert found["shift"][0]["shift"] == pytest.approx((table.age.mean() - ages.mean()) / np.std(ages))
+    assert found["shift"][0]["shift"] == pytest.approx((table.age[100:].mean() - ages.mean()) / np.std(ages))
 
 
 def test_another_outcome_coding_is_asked_about():
@@ -118,3 +118,16 @@ def test_a_datasets_own_missing_codes_apply():
     NEW.fillna({"bmi": 99}).to_csv("coded.csv", index=False)
     succeed("validate", "clinic/1", "other", "--out", "coded")
     assert results("coded")["metrics"] == validated(NEW)[0]["metrics"]
+
+
+def test_training_rows_do_not_dilute_a_shift():
+    training = pd.read_csv("clinic.csv")
+    found, codes = validated(pd.concat([training, NEW[:150].assign(age=NEW.age + 15)]))
+    expected = (NEW.age[:150].mean() + 15 - training.age.mean()) / np.std(training.age)
+    assert (found["shift"][0]["shift"], "shifted-predictor" in codes) == (pytest.approx(expected), True)
+
+
+def test_a_predictor_that_is_now_mostly_missing_is_named():
+    _, codes = validated(NEW.assign(glucose=NEW.glucose.where(NEW.index % 5 == 0)))
+    assert "now-missing" in codes
+    assert "glucose is missing in 80% of rows" in succeed("predict", "clinic/1", "other.csv").err

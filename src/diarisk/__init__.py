@@ -9,15 +9,26 @@ from diarisk.errors import DiariskError
 if TYPE_CHECKING:
     from diarisk.models.recipe import RiskEnsemble
     from diarisk.tracking.loading import load
-    from diarisk.workflows.api import train
+    from diarisk.workflows.api import audit, compare, monitor, train, update, validate
 
-__all__ = ["DiariskError", "RiskEnsemble", "load", "train"]
+__all__ = [
+    "DiariskError",
+    "RiskEnsemble",
+    "audit",
+    "compare",
+    "load",
+    "monitor",
+    "train",
+    "update",
+    "validate",
+]
 
 # Nothing leaves the machine. MLflow reads these as it is imported.
 os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
 os.environ.setdefault("MLFLOW_MODEL_CATALOG_URI", "")
 
-_HOMES = {"RiskEnsemble": "models.recipe", "load": "tracking.loading", "train": "workflows.api"}
+_HOMES = {"RiskEnsemble": "models.recipe", "load": "tracking.loading"}
+_HOMES |= dict.fromkeys(("audit", "compare", "monitor", "train", "update", "validate"), "workflows.api")
 
 
 def __getattr__(name: str) -> Any:

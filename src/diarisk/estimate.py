@@ -16,3 +16,7 @@ class Estimate(NamedTuple):
         if math.isnan(self.value):
             return "not defined"
         return value if math.isnan(self.low) else f"{value} ({low} to {high})"
+
+
+def metrics_json(metrics: dict[str, Estimate]) -> dict[str, dict[str, float]]:
+    return {name: estimate._asdict() for name, estimate in metrics.items()}

@@ -13,7 +13,7 @@ from diarisk.garbage import collect_seldom
 
 
 def run(arguments: Sequence[str]) -> int:
-    """Exit codes: 0 done; 1 refused by the gate, or partly failed; 2 the user's mistake; 130 interrupted."""
+    """Exit codes: 0 done; 1 refused, an alarm, or partly failed; 2 the user's mistake; 130 interrupted."""
     given = parse(arguments)
     from diarisk.cli import verbs
     from diarisk.tracking.environment import our_mlflow_settings

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 _MODEL = "NAME (its champion), NAME@challenger, NAME/3, or a downloaded model's folder"
+_JUDGING = ("validate", "compare", "update", "monitor", "promote")
 _VERBS = {
     "train": (
         "validate, fit, explain and register a model",
@@ -36,7 +37,21 @@ _VERBS = {
         "diarisk validate pima@challenger frankfurt",
         "diarisk validate clinic/3 later.csv --where 'year>=2024'",
     ),
-    "compare": ("rank models, with paired differences", "diarisk compare pima pima@challenger pima/1"),
+    "compare": (
+        "rank models, with paired differences",
+        "diarisk compare pima pima@challenger pima/1",
+        "diarisk compare clinic/1 clinic/2 --on later.csv",
+    ),
+    "update": (
+        "recalibrate a model on another cohort, or move its threshold",
+        "diarisk update clinic north.csv --name north --rename glucose=FPG --unit glucose=mmol/L",
+        "diarisk update clinic --threshold 0.2",
+    ),
+    "monitor": (
+        "check that new patients are like those that a model was made on",
+        "diarisk monitor clinic march.csv",
+        "diarisk monitor clinic visits.csv --date seen_on",
+    ),
     "promote": (
         "make a model the champion, if it passes the gate",
         "diarisk promote pima@challenger",
@@ -105,18 +120,21 @@ def _add_arguments(verbs: dict[str, argparse.ArgumentParser]) -> None:
         "--out", type=Path, default=Path("outputs/reproduction"), metavar="DIR", help="default: %(default)s"
     )
     verbs["reproduce"].add_argument("--stage", help="run one stage, as the DVC pipeline does")
-    for name in ("validate", "promote", "predict", "serve"):
+    for name in ("validate", "update", "monitor", "promote", "predict", "serve"):
         verbs[name].add_argument("model", metavar="MODEL", help=_MODEL)
-    verbs["validate"].add_argument("source", metavar="FILE_OR_DATASET")
-    verbs["validate"].add_argument(
-        "--out", type=Path, metavar="DIR", help="default: a new folder in outputs/"
-    )
+    for name in ("validate", "monitor", "predict"):
+        verbs[name].add_argument("source", metavar="FILE_OR_DATASET")
+    for name in ("validate", "compare", "update", "monitor"):
+        verbs[name].add_argument("--out", type=Path, metavar="DIR", help="default: a new folder in outputs/")
+    _add_updating(verbs["update"])
+    verbs["monitor"].add_argument("--date", metavar="COLUMN", help="dates or periods; default: one batch")
     verbs["compare"].add_argument("models", nargs="+", metavar="MODEL", help=_MODEL)
-    verbs["promote"].add_argument(
-        "--on", metavar="FILE", help="judge on this cohort, which neither model may have seen"
-    )
+    for name in ("compare", "promote"):
+        verbs[name].add_argument(
+            "--on", dest="source", metavar="FILE_OR_DATASET", help="judge on this cohort"
+        )
     verbs["promote"].add_argument("--force", metavar="REASON", help="override the gate, and record why")
-    for name in ("validate", "promote"):
+    for name in _JUDGING:
         verbs[name].add_argument(
             "--target", metavar="COLUMN", help="the outcome, if it is not named as in training"
         )
@@ -140,23 +158,62 @@ def _add_arguments(verbs: dict[str, argparse.ArgumentParser]) -> None:
         )
         _add_weighting(verbs[name])
     verbs["rollback"].add_argument("name", metavar="NAME")
-    verbs["predict"].add_argument("file", type=Path, metavar="FILE")
     verbs["predict"].add_argument(
         "--out", type=Path, metavar="FILE", help=".csv, .tsv, .xlsx or .parquet; default: standard output"
     )
     verbs["predict"].add_argument(
         "--explain", action="store_true", help="add contributions and reasons; plot a single patient"
     )
-    for name in ("validate", "promote", "predict"):
+    for name in (*_JUDGING, "predict", "serve"):
+        verbs[name].add_argument(
+            "--waive",
+            action="append",
+            default=[],
+            metavar="COLUMN",
+            help="lift the model's data.where on it; may repeat",
+        )
+    for name in (*_JUDGING, "predict"):
+        verbs[name].add_argument(
+            "--rename", action="append", type=_pair, metavar="MODEL_NAME=FILE_NAME", help="may repeat"
+        )
+        verbs[name].add_argument(
+            "--unit",
+            action="append",
+            type=_pair,
+            metavar="MODEL_NAME=UNIT",
+            help="the file's unit; may repeat",
+        )
         verbs[name].add_argument("--sheet", help="the worksheet, if there are several")
         verbs[name].add_argument("--encoding", help="such as gbk, if it is not UTF-8, UTF-16 or Windows-1252")
-    for name in ("train", "audit", "validate", "predict"):
+    for name in ("train", "audit", "validate", "compare", "update", "monitor", "predict"):
         verbs[name].add_argument("--replace", action="store_true", help="write over another command's output")
     verbs["serve"].add_argument(
         "--host", default="127.0.0.1", help="any but loopback needs a token in DIARISK_TOKEN"
     )
     for name, port in (("serve", 8000), ("ui", 5000)):
         verbs[name].add_argument("--port", type=int, default=port, metavar="N", help="default: %(default)s")
+
+
+def _pair(text: str) -> tuple[str, str]:
+    name, _, value = text.partition("=")
+    if not (name.strip() and value.strip()):
+        raise argparse.ArgumentTypeError(f"{text!r} needs the model's column, then =, as in glucose=...")
+    return name.strip(), value.strip()
+
+
+def _add_updating(verb: argparse.ArgumentParser) -> None:
+    verb.add_argument(
+        "source", nargs="?", metavar="FILE_OR_DATASET", help="not needed for --threshold or --waive"
+    )
+    verb.add_argument("--name", help="to register it under; default: the model's own")
+    verb.add_argument(
+        "--method",
+        default="auto",
+        choices=("auto", "none", "intercept", "slope"),
+        help="default: %(default)s",
+    )
+    verb.add_argument("--threshold", type=float, metavar="RISK", help="flag from this risk, such as 0.1")
+    verb.add_argument("--sensitivity", type=float, metavar="SHARE", help="or find this share of cases")
 
 
 def _add_weighting(verb: argparse.ArgumentParser) -> None:

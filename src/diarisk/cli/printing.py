@@ -1,27 +1,26 @@
-"""What the commands print. Nothing is read as markup, so users' text stays text."""
+"""What the commands print about studies and the registry."""
 
 import math
-import sys
-from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from rich import box
-from rich.console import Console
-from rich.table import Table
-
+from diarisk.cli.terminal import (
+    label_of,
+    print_exclusions,
+    print_findings,
+    print_metrics,
+    print_pooled,
+    print_table,
+    print_weighting,
+)
 from diarisk.data.cohort.flow import Exclusion
-from diarisk.data.weighting import Weighting, in_years, within
+from diarisk.data.weighting import within
 from diarisk.errors import counted, listing
 from diarisk.estimate import Estimate
-from diarisk.evaluation.metrics import TITLES
 
 if TYPE_CHECKING:
-    from diarisk.data.findings import Finding
     from diarisk.data.schema import Schema
-    from diarisk.evaluation.bootstrap import Metrics
-    from diarisk.scoring.predictor import Predictor
     from diarisk.workflows.audit import Audited
     from diarisk.workflows.compare import Entry
     from diarisk.workflows.grid import Job
@@ -29,53 +28,8 @@ if TYPE_CHECKING:
     from diarisk.workflows.promote import Decision
     from diarisk.workflows.study import Study
     from diarisk.workflows.sweep import Sweep
-    from diarisk.workflows.validate import Validation
 
-_HEADLINE = (
-    "auroc",
-    "log_loss",
-    "brier",
-    "calibration_slope",
-    "sensitivity",
-    "specificity",
-    "ppv",
-    "npv",
-    "net_benefit",
-)
 _RANKED = ("log_loss", "auroc", "net_benefit")
-
-
-def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
-    for name in header:
-        table.add_column(name, overflow="fold")
-    for row in rows:
-        table.add_row(*row)
-    with (
-        console := Console(
-            markup=False, emoji=False, highlight=False, width=None if sys.stdout.isatty() else 170
-        )
-    ).capture() as text:
-        console.print(table)
-    print("\n".join(line.rstrip() for line in text.get().splitlines()))
-
-
-def _metrics(columns: Mapping[str, Metrics]) -> None:
-    _table(
-        ["", *columns],
-        ([TITLES[name], *(f"{metrics[name]}" for metrics in columns.values())] for name in _HEADLINE),
-    )
-
-
-def _findings(findings: Iterable[Finding]) -> None:
-    for finding in findings:
-        remedy = "" if finding.severity == "note" else f" {finding.remedy}"
-        print(f"{finding.severity} [{finding.code}] {finding.message}{remedy}")
-
-
-def _label(model: Predictor) -> str:
-    horizon = f" ({model.card.condition})" if model.horizon else ""
-    return f"{model.label}{horizon}{' (leaky)' * model.card.leaky}"
 
 
 def _cohort(name: str, schema: Schema, results: dict[str, Any]) -> None:
@@ -83,46 +37,25 @@ def _cohort(name: str, schema: Schema, results: dict[str, Any]) -> None:
     disease = f"{outcome.name} = {listing(outcome.positive)}, against {listing(outcome.negative)}"
     cases = f"with diabetes{within(schema.weighting.horizon)}"
     print(f"{name}: {counted(results['rows'], 'row')}, {results['events']:,} {cases} ({disease}).")
-    _weighting(schema.weighting, results["flow"])
+    print_weighting(schema.weighting, results["flow"])
     print(f"Predictors: {listing(schema.names, 30)}.")
-    _exclusions([Exclusion(**left) for left in results["exclusions"]], schema.weighting)
-
-
-def _exclusions(exclusions: Iterable[Exclusion], weighting: Weighting) -> None:
-    for left in exclusions:
-        cases = f", {left.cases:,} with diabetes{within(weighting.horizon)}" * (
-            not weighting.horizon or left.unknown < left.rows
-        )
-        print(f"Left out: {counted(left.rows, 'row')}{cases} ({left.reason}).")
-
-
-def _weighting(weighting: Weighting, counts: Mapping[str, int]) -> None:
-    if weighting.horizon:
-        died = f"{counts['competing']:,} died first ({' and '.join(weighting.competing)}), " * bool(
-            weighting.competing
-        )
-        print(
-            f"Of the others, {died}{counts['left']:,} left sooner and {counts['others']:,} were followed "
-            f"for {in_years(weighting.horizon)}."
-        )
-    if weighting.is_survey:
-        named = {"weights": weighting.weight, "clusters": weighting.cluster, "strata": weighting.strata}
-        print(f"Survey: {', '.join(f'{part} from {name}' for part, name in named.items() if name)}.")
+    print_exclusions([Exclusion(**left) for left in results["exclusions"]], schema.weighting)
 
 
 def audit(audited: Audited, out: Path) -> None:
     _cohort(audited.name, audited.cohort.schema, audited.as_json())
-    _findings(audited.findings)
+    print_findings(audited.findings)
     print(f"{counted(len(audited.findings), 'finding')}. Results: {out / 'results.json'}")
 
 
 def study(done: Study) -> None:
     card = done.model.card
     _cohort(card.name, done.model.schema, done.results)
-    _findings(done.findings)
-    _metrics({f"{'LEAKY ' * card.leaky}{card.validation} (95% interval)": done.metrics})
+    print_findings(done.findings)
+    print_metrics({f"{'LEAKY ' * card.leaky}{card.validation} (95% interval)": done.metrics})
     for name, auroc in done.results["auroc_within"].items():
         print(f"AUROC within {name}: {Estimate(**auroc)}, against {done.metrics['auroc'].value:.3f} pooled.")
+    print_pooled(done.results)
     print(
         "Log loss of the learners: "
         + ", ".join(f"{name} {metrics['log_loss'].value:.3f}" for name, metrics in done.learners.items())
@@ -154,49 +87,30 @@ def sweep(done: Sweep) -> None:
 def leaderboard(jobs: list[Job], out: Path) -> None:
     for (dataset, _), same in groupby(jobs, lambda job: (job.dataset, job.patients_hash)):
         rows = (
-            [_label(job.outcome.model), job.label, f"{job.log_loss}", f"{job.outcome.metrics['auroc']}"]
+            [label_of(job.outcome.model), job.label, f"{job.log_loss}", f"{job.outcome.metrics['auroc']}"]
             for job in same
             if not isinstance(job.outcome, str)
         )
-        _table([dataset, "", "Log loss", "AUROC"], rows)
+        print_table([dataset, "", "Log loss", "AUROC"], rows)
     for job in jobs:
         if isinstance(job.outcome, str):
             print(f"Failed: {job.label}: {job.outcome}")
     print(f"@challenger is the last version of each name, not the best. Reports: {out}")
 
 
-def validation(done: Validation) -> None:
-    result = done.result
-    print(f"{_label(done.model)} on {result.dataset}. {result.overlap}")
-    _findings(finding for finding in result.findings if finding.message != result.overlap)
-    _exclusions(result.exclusions, result.weighting)
-    if result.prevalence:
-        print(f"Rows are weighted to a prevalence of {result.prevalence:.1%}.")
-    print(
-        f"Left to judge by: {counted(result.counts.rows, 'row')}, {result.counts.cases:,} with "
-        f"diabetes{within(result.weighting.horizon)}."
-    )
-    _weighting(result.weighting, vars(result.counts))
-    if result.columns:
-        _metrics(result.columns)
-    if result.unscored and result.evaluation:
-        print(f"With unscored cases counted as missed, sensitivity is {result.sensitivity_with_unscored}.")
-    print(f"Report: {done.out / 'report.html'}")
-
-
 def rankings(tables: list[list[Entry]]) -> None:
     for best, *others in tables:
         rows = (
             [
-                _label(one.model),
+                label_of(one.model),
                 f"{one.log_loss}",
                 f"{one.model.card.metrics['auroc']}",
                 f"{one.model.threshold:.1%}",
             ]
             for one in (best, *others)
         )
-        _table([f"{best.model.card.rows:,} rows", "Log loss", "AUROC", "Threshold"], rows)
-        paired = [(_label(one.model), one.against_best) for one in others if one.against_best]
+        print_table([f"{best.model.card.rows:,} rows", "Log loss", "AUROC", "Threshold"], rows)
+        paired = [(label_of(one.model), one.against_best) for one in others if one.against_best]
         if paired:
             header = [
                 f"Minus {best.model.label}",
@@ -205,7 +119,7 @@ def rankings(tables: list[list[Entry]]) -> None:
                 f"Net benefit at {best.model.threshold:.1%}",
                 "DeLong p",
             ]
-            _table(
+            print_table(
                 header,
                 (
                     [
@@ -229,7 +143,7 @@ def rankings(tables: list[list[Entry]]) -> None:
 
 def decision(made: Decision) -> None:
     if made.checks:
-        _table(
+        print_table(
             ["", "Check", "Found", "Needed"],
             (["pass" if one.passed else "FAIL", one.name, one.found, one.needed] for one in made.checks),
         )
@@ -239,10 +153,12 @@ def decision(made: Decision) -> None:
 def scored(done: Scored, out: Path | None) -> str:
     table, unscored = done.table, int(done.table.risk.isna().sum())
     lines = [
-        f"{_label(done.model)} scored {len(table) - unscored:,} of {counted(len(table), 'row')}, and "
+        f"{label_of(done.model)} scored {len(table) - unscored:,} of {counted(len(table), 'row')}, and "
         f"flagged {table.flagged.sum():,} at {done.model.threshold:.1%} or more."
     ]
     lines += [f"{counted(unscored, 'row')} could not be scored: the note column says why."] * bool(unscored)
+    if table.note.str.startswith("Not eligible").any():
+        lines.append("If a condition only chose the model's sample, --waive COLUMN lifts it.")
     lines += [finding.message for finding in done.findings]
     lines += ["The contributions are approximate (sampled)."] * done.approximate
     return "\n".join([*lines, *(f"Wrote {path}" for path in (out, done.figures) if path)])
@@ -259,6 +175,6 @@ def reproduction(summary: dict[str, Any], out: Path) -> None:
             ]
             for row in one["rows"]
         )
-        _table(["Patients", "Model", "Protocol", "Accuracy", "AUROC"], rows)
+        print_table(["Patients", "Model", "Protocol", "Accuracy", "AUROC"], rows)
         print("".join(f"{fact}\n" for fact in one["facts"]))
     print("".join(f"Skipped: {skip}\n" for skip in summary["skipped"]) + f"Page: {out / 'reproduction.html'}")

@@ -3,15 +3,22 @@
 import os
 import sys
 from argparse import Namespace
-from typing import Any
+from typing import TYPE_CHECKING
 
 from diarisk.errors import DiariskError, counted
 
+if TYPE_CHECKING:
+    from diarisk.workflows.visiting import Visit
 
-def _flags(given: Namespace) -> dict[str, Any]:
+
+def _visit(given: Namespace) -> Visit:
+    from diarisk.workflows.visiting import Visit
+
     reading = ("target", "positive", "negative", "id", "where", "sheet", "encoding")
     weighing = ("prevalence", "time", "time_unit", "competing", "weight", "cluster", "strata")
-    return {key: getattr(given, key) for key in (*reading, *weighing)}
+    changes = {key: getattr(given, key, None) for key in (*reading, *weighing)}
+    changes |= {"rename": dict(given.rename or ()), "units": dict(given.unit or ())}
+    return Visit(given.source, changes, tuple(given.waive))
 
 
 def _overrides(given: Namespace) -> list[str]:
@@ -25,37 +32,27 @@ def version(given: Namespace) -> None:
 
 
 def train(given: Namespace) -> int:
-    from diarisk.config.compose import as_yaml, compose, multirun
+    from diarisk.config.compose import as_yaml
     from diarisk.config.overrides import from_command_line
+    from diarisk.workflows.jobs import Training
 
-    overrides = from_command_line(_overrides(given), given.multirun)
-    plan = multirun(overrides) if given.multirun else None
-    settings = compose(plan.fixed if plan else overrides)
+    training = Training.of(from_command_line(_overrides(given), given.multirun), given.multirun)
     if given.show:
-        print(as_yaml(settings))
+        print(as_yaml(training.settings))
         return 0
     from diarisk import progress
     from diarisk.cli import printing
+    from diarisk.workflows.study import Study
 
-    if settings.sweep.search or (plan and plan.searching):
-        from diarisk.workflows.sweep import sweep
-
-        with progress.shown():
-            swept = sweep(plan.fixed if plan else overrides, plan.ranges() if plan else {})
-        printing.sweep(swept)
-    elif plan:
-        from diarisk.workflows.grid import run_grid
-
-        with progress.shown():
-            jobs, out = run_grid(plan.fixed, plan.grid())
-        printing.leaderboard(jobs, out)
-        return int(any(isinstance(job.outcome, str) for job in jobs))
+    with progress.shown():
+        done = training.run()
+    if isinstance(done, tuple):
+        printing.leaderboard(*done)
+        return int(any(isinstance(job.outcome, str) for job in done[0]))
+    if isinstance(done, Study):
+        printing.study(done)
     else:
-        from diarisk.workflows.train import train
-
-        with progress.shown():
-            study = train(settings)
-        printing.study(study)
+        printing.sweep(done)
     return 0
 
 
@@ -102,28 +99,51 @@ def reproduce(given: Namespace) -> None:
 
 def validate(given: Namespace) -> None:
     from diarisk import progress
-    from diarisk.cli import printing
+    from diarisk.cli import printing_visits
     from diarisk.workflows.validate import validate
 
     with progress.shown():
-        validation = validate(given.model, given.source, given.out, _flags(given), given.replace)
-    printing.validation(validation)
+        validation = validate(given.model, _visit(given), given.out, given.replace)
+    printing_visits.validation(validation)
 
 
 def compare(given: Namespace) -> None:
-    if len(given.models) < 2:
-        raise DiariskError("Name at least two models to compare.")
-    from diarisk.cli import printing
-    from diarisk.workflows.compare import compare_models
+    from diarisk.cli import printing, printing_visits
 
-    printing.rankings(compare_models(given.models))
+    if given.source:
+        from diarisk.workflows.compare_on import compare_on
+
+        printing_visits.comparison(compare_on(given.models, _visit(given), given.out, given.replace))
+    else:
+        from diarisk.workflows.compare import compare_models
+
+        printing.rankings(compare_models(given.models, given.out, given.replace))
+
+
+def update(given: Namespace) -> None:
+    from diarisk.cli import printing_visits
+    from diarisk.workflows.update import update
+    from diarisk.workflows.updating import Request
+
+    request = Request(given.method, given.threshold, given.sensitivity, given.name)
+    visit = _visit(given) if given.source else None
+    printing_visits.update(update(given.model, visit, request, given.out, given.replace, tuple(given.waive)))
+
+
+def monitor(given: Namespace) -> int:
+    from diarisk.cli import printing_visits
+    from diarisk.workflows.monitor import monitor
+
+    done = monitor(given.model, _visit(given), given.date, given.out, given.replace)
+    printing_visits.monitoring(done)
+    return int(any(batch.alarms for batch in done.batches))
 
 
 def promote(given: Namespace) -> int:
     from diarisk.cli import printing
     from diarisk.workflows.promote import promote
 
-    decision = promote(given.model, given.on, given.force, _flags(given))
+    decision = promote(given.model, _visit(given) if given.source else None, given.force)
     printing.decision(decision)
     return int(not decision.promoted)
 
@@ -142,9 +162,7 @@ def predict(given: Namespace) -> None:
     from diarisk.workflows.predict import predict
 
     with progress.shown():
-        scored = predict(
-            given.model, given.file, given.out, given.explain, given.sheet, given.encoding, given.replace
-        )
+        scored = predict(given.model, _visit(given), given.out, given.explain, given.replace)
     if not given.out:
         write_delimited(scored.table, sys.stdout)
     print(printing.scored(scored, given.out), file=sys.stdout if given.out else sys.stderr)
@@ -159,6 +177,7 @@ def serve(given: Namespace) -> None:
         given.port,
         os.environ.get("DIARISK_TOKEN"),
         lambda words: print(words, flush=True),
+        given.waive,
     )
 
 

@@ -20,10 +20,13 @@ _TEXT = _PATHS | {
 }
 _LISTS = {
     "explain.dependence",
-    *(f"data.{key}" for key in ("where", "predictors", "drop", "defines_outcome", "accept", "categorical")),
+    *(
+        f"data.{key}"
+        for key in ("where", "sample", "predictors", "drop", "defines_outcome", "accept", "categorical")
+    ),
     *(f"data.{key}" for key in ("zero_is_missing", "subgroups", "competing")),
 }
-_BY_COLUMN = re.compile(r"data\.(missing_codes|ranges|bands|units|labels|score_items)\.(.+)")
+_BY_COLUMN = re.compile(r"data\.(missing_codes|ranges|bands|units|rename|labels|score_items)\.(.+)")
 
 
 def quoted(value: object) -> str:

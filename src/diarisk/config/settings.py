@@ -54,6 +54,7 @@ class DataSettings:
     strata: str | None = None
     id: str | None = None
     where: list[str] = field(default_factory=list)
+    sample: list[str] = field(default_factory=list)
     complete_cases: bool = False
     repeats: str = "once"
     predictors: list[str] = field(default_factory=list)
@@ -66,6 +67,8 @@ class DataSettings:
     missing_codes: dict[Any, list[Any]] = field(default_factory=dict)
     ranges: dict[Any, list[Any]] = field(default_factory=dict)
     units: dict[Any, str] = field(default_factory=dict)
+    rename: dict[Any, str] = field(default_factory=dict)
+    recode: dict[Any, dict[Any, Any]] = field(default_factory=dict)
     labels: dict[Any, str] = field(default_factory=dict)
     sex: str = "sex"
     male: str = "male"
@@ -86,7 +89,7 @@ class DataSettings:
         )
         share = self.prevalence
         require("data.prevalence", share, share is None or 0 < share < 1, "a share between 0 and 1")
-        for key in ("missing_codes", "ranges", "units", "labels", "bands", "score_items"):
+        for key in ("missing_codes", "ranges", "units", "rename", "recode", "labels", "bands", "score_items"):
             setattr(self, key, {_decoded(name): entry for name, entry in getattr(self, key).items()})
         self.ranges = {name: _numbers(f"data.ranges.{name}", ends) for name, ends in self.ranges.items()}
         self.bands = {name: _numbers(f"data.bands.{name}", cuts) for name, cuts in self.bands.items()}

@@ -61,6 +61,14 @@ class Column:
             return "missing"
         return self.levels[int(value)] if self.levels else f"{float(f'{value:.4g}'):g}"
 
+    def at_shares(self, shares: Array) -> Array:
+        """The values, or the codes, below which these shares of the training values lay."""
+        if self.levels:
+            return np.minimum(np.searchsorted(np.cumsum(self.shares), shares), len(self.levels) - 1.0)
+        return np.asarray(
+            np.interp(shares, np.linspace(0, 1, 41), [self.seen[0], *self.quantiles, self.seen[1]])
+        )
+
     def read(self, cells: pd.Series) -> Array:
         """Numbers or category codes, with NaN for a missing value and infinity for an unreadable one."""
         if self.levels:

@@ -20,6 +20,12 @@ def heading(name: object) -> str:
     return unicodedata.normalize("NFKC", tidy(name)).casefold()
 
 
+@lru_cache(maxsize=4096, typed=True)
+def compact(name: object) -> str:
+    """Like `heading`, but without the spaces and underscores in which two sites' names may differ."""
+    return re.sub("[ _]", "", heading(name))
+
+
 def words(name: str) -> list[str]:
     """The words of a column's name, without accents: `PatientID` and `patient_id` give the same."""
     spaced = unicodedata.normalize("NFKD", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())

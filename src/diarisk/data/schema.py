@@ -1,13 +1,16 @@
 """What a model expects of its input, and the one place where input is made to conform."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
 from diarisk.data.cells import has_code
 from diarisk.data.column import Column
+from diarisk.data.conditions import column_of
+from diarisk.data.eligibility import Eligibility
 from diarisk.data.names import heading
 from diarisk.data.outcome import Outcome
 from diarisk.data.sample import Array
@@ -44,10 +47,30 @@ class Schema:
     fewest_values: int = 1
     unaveraged: tuple[str, ...] = ()
     weighting: Weighting = field(default_factory=Weighting)
+    eligibility: Eligibility = field(default_factory=Eligibility)
 
     @property
     def names(self) -> list[str]:
         return [column.name for column in self.columns]
+
+    @property
+    def inputs(self) -> list[Column]:
+        """The predictors, then any other column that says who is eligible."""
+        others = {one.column.name: one.column for one in self.eligibility.criteria}
+        return [*self.columns, *(column for name, column in others.items() if name not in self.names)]
+
+    @property
+    def roles(self) -> list[str]:
+        """The other columns that it remembers: the outcome, the id and those that weigh the rows."""
+        weighting = self.weighting
+        survey = (weighting.weight, weighting.cluster, weighting.strata)
+        ends = map(column_of, weighting.competing)
+        return [name for name in (self.outcome.name, self.id, *weighting.time, *ends, *survey) if name]
+
+    def only_for(self, where: Sequence[str], others: Sequence[Column] = ()) -> Self:
+        """With these conditions binding. `others` describes their columns better than the predictors do."""
+        afterwards = set(self.roles) - set(self.names)
+        return replace(self, eligibility=Eligibility.of(where, [*self.columns, *others], afterwards))
 
     @property
     def may_be_unknown(self) -> Array:
@@ -56,6 +79,13 @@ class Schema:
 
     def conform(self, table: pd.DataFrame) -> Conformed:
         """Read the predictors from a table, whatever their order and letter case, and judge each row."""
+        rows = self._predictors(table)
+        for condition, failing in self.eligibility.failing(table).items():
+            rows.usable[failing] = False
+            rows.notes[failing] = f"Not eligible: the model is only for people with {condition}."
+        return rows
+
+    def _predictors(self, table: pd.DataFrame) -> Conformed:
         cells = _cells(self.columns, table)
         values = _read(self.columns, cells)
         usable, notes = np.ones(len(table), dtype=bool), np.full(len(table), "", dtype=object)

@@ -11,6 +11,7 @@ from diarisk.evaluation.bootstrap import Metrics, bootstrap, with_binomial_limit
 from diarisk.evaluation.comparison import Comparison
 from diarisk.evaluation.curves import Curves, curves
 from diarisk.evaluation.incidence import RiskGroup, risk_groups
+from diarisk.evaluation.pooling import Pooled, pooled_over
 from diarisk.evaluation.predictions import Predictions
 from diarisk.evaluation.scores import Points, ScoreResult, beside_model
 from diarisk.evaluation.subgroups import Labels, Subgroup, by_subgroup
@@ -24,7 +25,7 @@ class Evaluation:
 
     `learners` are the base learners and plain logistic regression. `rivals` has their metrics, and
     `against` the model minus each. `within` has the AUROC within the levels of each site column.
-    `risk_groups` is empty unless there is a `horizon`, in years.
+    `risk_groups` is empty unless there is a `horizon`, in years. `pooled` is by site column, then by metric.
     """
 
     candidates: list[Predictions]
@@ -38,6 +39,7 @@ class Evaluation:
     within: dict[str, Estimate]
     horizon: float | None
     risk_groups: list[RiskGroup]
+    pooled: dict[str, dict[str, Pooled]]
 
     @property
     def scored(self) -> Predictions:
@@ -52,10 +54,11 @@ def evaluate(
     seed: int = 0,
     sites: Collection[str] = (),
     follow_up: FollowUp | None = None,
+    pool_by: Collection[str] = (),
 ) -> Evaluation:
     """`predictions` has the model's candidates under "model", and those of each rival under its name.
 
-    `sites` names those of the `labels` that may be sites.
+    `sites` names those of the `labels` that may be sites, and `pool_by` those that the model had not seen.
     """
     model = list(predictions["model"])
     jobs: list[Callable[[], Any]] = [
@@ -84,4 +87,8 @@ def evaluate(
         {name: auroc_within(model, labels[name], resamples, seed) for name in sites},
         follow_up.horizon if follow_up else None,
         risk_groups(model[0], follow_up, seed) if follow_up else [],
+        {
+            name: pooled_over(model[0], labels[name], [group for group in subgroups if group.column == name])
+            for name in pool_by
+        },
     )

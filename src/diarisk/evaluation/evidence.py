@@ -2,7 +2,7 @@
 
 import secrets
 from collections.abc import Iterable
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Self
 
@@ -24,28 +24,44 @@ _AS_WRITTEN = "="
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
-    """Out-of-fold predictions by row position, and salted fingerprints of the rows and the patient ids."""
+    """Out-of-fold predictions by row position, and salted fingerprints of the rows and the patient ids.
+
+    An updated model's also has the risks that the model of `parent_run` gave the same rows. It is `partial`
+    if that model's fingerprints were not at hand.
+    """
 
     candidates: list[Predictions]
     patients_hash: str
     salt: str
     row_prints: Array
     id_prints: Array
+    parent_run: str = ""
+    parent_risk: Array = field(default_factory=lambda: np.empty(0))
+    partial: bool = False
 
     @classmethod
     def of(cls, cohort: Cohort, candidates: list[Predictions]) -> Self:
-        salt = secrets.token_hex(16)
-        rows = cell_prints(cohort.schema.columns, cohort.sample.values, salt).sum(axis=1)
-        ids = np.empty(0, dtype=object) if cohort.ids is None else cohort.ids[cohort.ids != ""]
-        counter = not cohort.settings.id and heading(cohort.schema.id or "") == "id" and not has_repeats(ids)
+        nothing = np.empty(0, dtype=np.uint64)
+        return cls(candidates, cohort.patients_hash, secrets.token_hex(16), nothing, nothing).also_knowing(
+            cohort.schema, cohort.sample.values, cohort.ids, named=bool(cohort.settings.id)
+        )
+
+    @classmethod
+    def of_unknown_rows(cls) -> Self:
+        nothing = np.empty(0, dtype=np.uint64)
+        return cls([], "", secrets.token_hex(16), nothing, nothing, partial=True)
+
+    def also_knowing(self, schema: Schema, values: Array, ids: Array | None, named: bool) -> Self:
+        """With the fingerprints of these rows and ids too. `named` says that the user chose the id column."""
+        rows = cell_prints(schema.columns, values, self.salt).sum(axis=1)
+        ids = np.empty(0, dtype=object) if ids is None else ids[ids != ""]
+        counter = not named and heading(schema.id or "") == "id" and not has_repeats(ids)
         if counter and "1" in ids:  # it starts again in every export
             ids = ids[:0]
-        return cls(
-            candidates,
-            cohort.patients_hash,
-            salt,
-            np.unique(rows),
-            np.unique(_id_prints(_AS_WRITTEN + ids, salt)),
+        return replace(
+            self,
+            row_prints=np.union1d(self.row_prints, rows),
+            id_prints=np.union1d(self.id_prints, _id_prints(_AS_WRITTEN + ids, self.salt)),
         )
 
     def rows_seen(self, schema: Schema, values: Array) -> Matches:
@@ -56,9 +72,9 @@ class Evidence:
         return np.isin(written, self.id_prints) | np.isin(by_value, self.id_prints)
 
     def save(self, path: Path) -> None:
-        arrays = {field.name: getattr(self.candidates[0], field.name) for field in fields(Predictions)}
+        arrays = {one.name: getattr(self.candidates[0], one.name) for one in fields(Predictions)}
         arrays |= {name: np.array([getattr(one, name) for one in self.candidates]) for name in _PER_CANDIDATE}
-        np.savez(path, **arrays, **{field.name: getattr(self, field.name) for field in fields(self)[1:]})
+        np.savez(path, **arrays, **{one.name: getattr(self, one.name) for one in fields(self)[1:]})
 
     @classmethod
     def load(cls, path: Path) -> Self:
@@ -66,7 +82,7 @@ class Evidence:
             # A run of format 1 has neither leavers nor a survey's design.
             absent = dict.fromkeys(("cluster", "stratum", "stratum_size"), np.zeros_like(stored["row"]))
             arrays = absent | {"baseline_weight": stored["weight"]} | dict(stored)
-            shared = Predictions(*(arrays[field.name] for field in fields(Predictions)))
+            shared = Predictions(*(arrays[one.name] for one in fields(Predictions)))
             each = zip(shared.risk, shared.threshold, shared.benefit_at, strict=True)
             candidates = [replace(shared, risk=risk, threshold=cut, benefit_at=at) for risk, cut, at in each]
             return cls(
@@ -75,6 +91,9 @@ class Evidence:
                 str(stored["salt"]),
                 stored["row_prints"],
                 stored["id_prints"],
+                str(arrays.get("parent_run", "")),
+                arrays.get("parent_risk", np.empty(0)),
+                bool(arrays.get("partial", False)),
             )
 
 

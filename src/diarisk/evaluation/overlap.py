@@ -1,5 +1,6 @@
 """Which rows of another cohort a model was trained on."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
@@ -42,5 +43,18 @@ def overlap(
         words += (
             f" Patient ids were not checked, as this cohort has no {schema.id}: name its id column with --id."
         )
+    if evidence.partial:
+        words += " The rows of the first cohort were not checked, as their fingerprints are in another store."
     seen = np.isin(groups, groups[shared | (matches.rows & matches.beyond_chance)])
-    return Overlap(matches.count, seen, not no_ids, words)
+    return Overlap(matches.count, seen, not (no_ids or evidence.partial), words)
+
+
+def as_recorded(schema: Schema, values: Array, converted: Collection[str]) -> Array:
+    """Converted values, rounded to as many decimals as training's had, so that a copy can still match."""
+    values = values.copy()
+    for j, column in enumerate(schema.columns):
+        if column.name in converted:
+            known = np.array([*column.seen, *column.quantiles])
+            decimals = next((k for k in range(6) if np.array_equal(known.round(k), known)), 6)
+            values[:, j] = values[:, j].round(decimals)
+    return values

@@ -9,9 +9,10 @@ import pandas as pd
 
 from diarisk.config.settings import DataSettings, ScoreSettings
 from diarisk.data.cells import NO_NUMBER, answer, each, has_code
-from diarisk.data.cohort.conditions import is_condition, meets
-from diarisk.data.cohort.roles import missing_codes, read_strictly
+from diarisk.data.cohort.roles import read_strictly
 from diarisk.data.column import Column
+from diarisk.data.conditions import is_condition, meets
+from diarisk.data.headers import missing_codes
 from diarisk.data.names import find
 from diarisk.data.sample import Array
 from diarisk.errors import DiariskError, unknown

@@ -1,12 +1,16 @@
 """How far each predictor has moved from what training saw."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import pandas as pd
 
 from diarisk.data.column import Column
+from diarisk.data.findings import Finding
 from diarisk.data.sample import Array
+from diarisk.errors import listing
 
-LARGE_SHIFT = 0.5
+_LARGE_SHIFT = 0.5
 
 
 def shifts(columns: tuple[Column, ...], values: Array) -> pd.DataFrame:
@@ -33,3 +37,18 @@ def shifts(columns: tuple[Column, ...], values: Array) -> pd.DataFrame:
         )
     names = ["predictor", "figure", "training", "here", "shift", "missing_in_training", "missing_here"]
     return pd.DataFrame(rows, columns=names)
+
+
+def shift_findings(moved: pd.DataFrame) -> Iterator[Finding]:
+    if names := moved.predictor[moved["shift"].abs() > _LARGE_SHIFT].tolist():
+        message = f"These lie far from where they lay in training: {listing(names)}."
+        yield Finding("shifted-predictor", tuple(names), message, "Check their units, and who was enrolled.")
+    for row in moved.to_dict("records"):
+        yield from now_missing(row["predictor"], row["missing_in_training"], row["missing_here"])
+
+
+def now_missing(name: str, in_training: float, here: float) -> Iterator[Finding]:
+    if here > max(0.5, in_training + 0.2):
+        message = f"{name} is missing in {here:.0%} of rows, against {in_training:.0%} in training."
+        remedy = "Check the export. Without it, the risks tell people apart less well."
+        yield Finding("now-missing", (name,), message, remedy)

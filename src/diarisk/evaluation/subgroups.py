@@ -11,15 +11,16 @@ from diarisk.config.settings import DataSettings
 from diarisk.data.audit.audit import FEWEST_PER_CLASS
 from diarisk.data.cells import numbers
 from diarisk.data.cohort.kinds import Kind, kind_of
-from diarisk.data.cohort.roles import missing_codes
 from diarisk.data.column import Column
+from diarisk.data.headers import missing_codes
 from diarisk.data.names import find_all, heading, words
 from diarisk.data.sample import Array
 from diarisk.errors import DiariskError
 from diarisk.evaluation.bootstrap import Metrics, estimate
 from diarisk.evaluation.predictions import Predictions
 
-_USUAL = {"sex", "gender", "age", "ethnicity", "race", "site", "centre", "center"}
+_SITES = {"site", "centre", "center"}
+_USUAL = {"sex", "gender", "age", "ethnicity", "race", *_SITES}
 _MOST_LEVELS = 100
 
 
@@ -86,7 +87,16 @@ def subgroup_labels(table: pd.DataFrame, settings: DataSettings, groups: Array) 
     else:
         names = find_all(settings.subgroups, table.columns, "data.subgroups")
     codes = missing_codes(table, settings)
-    labels = {name: labels_of(table[name], groups, settings.bands, codes.get(name, ())) for name in names}
+    labels = {
+        name: labels_of(
+            table[name],
+            groups,
+            settings.bands,
+            codes.get(name, ()),
+            is_site(name) and table[name].nunique() <= _MOST_LEVELS,
+        )
+        for name in names
+    }
     for name, grouping in labels.items():
         if len(grouping.names) > _MOST_LEVELS + 1 or kind_of(name, table[name]) not in (
             Kind.NUMBER,
@@ -97,6 +107,10 @@ def subgroup_labels(table: pd.DataFrame, settings: DataSettings, groups: Array) 
                 f"{_MOST_LEVELS} categories."
             )
     return labels
+
+
+def is_site(name: str) -> bool:
+    return heading(name) in _SITES
 
 
 def by_subgroup(

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from diarisk.data.scales import units_for
 from diarisk.data.weighting import in_years, within
 from diarisk.evaluation.evaluation import Evaluation
 from diarisk.evaluation.metrics import TITLES
@@ -34,6 +35,7 @@ _templates.globals |= {
     "is_flagged": is_flagged,
     "in_years": in_years,
     "within": within,
+    "units_for": units_for,
 }
 
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -10,6 +11,9 @@ from diarisk.estimate import Estimate
 from diarisk.evaluation.bootstrap import Metrics
 from diarisk.evaluation.evaluation import Evaluation
 from diarisk.evaluation.subgroups import Subgroup
+
+if TYPE_CHECKING:
+    from diarisk.models.recalibration import Recalibration
 
 PLAIN_LOGISTIC = "plain logistic"
 
@@ -118,3 +122,15 @@ def against_simple(evaluation: Evaluation) -> str:
         return f"The model gives better risks than plain logistic regression: {figures}."
     verdict = "does better" if gap.low > 0 else "does as well, as far as these data can tell"
     return f"Plain logistic regression {verdict}, and is simpler: {figures}."
+
+
+def change(made: Recalibration, old_threshold: float) -> str:
+    """What an update did."""
+    risks = {
+        "none": "The risks are unchanged.",
+        "intercept": f"The log-odds move by {made.intercept:+.3f}.",
+        "slope": f"The log-odds are multiplied by {made.slope:.3f}, and move by {made.intercept:+.3f}.",
+    }
+    return (
+        f"{risks[made.method]} It flags a risk of {made.threshold:.1%} or more; it was {old_threshold:.1%}."
+    )

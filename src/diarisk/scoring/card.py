@@ -1,6 +1,7 @@
 """The model card."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any, Self
 
 from diarisk.data.weighting import within
 from diarisk.estimate import Estimate
@@ -14,10 +15,25 @@ _VERBS = {
 
 
 @dataclass(frozen=True)
+class Validated:
+    """How a version did in one cohort. `how` says whether the cohort was new to it."""
+
+    model: str
+    cohort: str
+    how: str
+    date: str
+    rows: int
+    events: int
+    metrics: dict[str, Estimate]
+
+
+@dataclass(frozen=True)
 class Card:
     """What a model is, whom it was made from and how it did. It holds nothing about any one patient.
 
     `horizon` is in years. `weighted_share` is that of the cases, once a survey or leaving is allowed for.
+    `where` binds, and `sample` only chose the rows. `mean_risk` and `flagged_share` are of the validated
+    rows, unweighted. An updated model names its `parent`, and keeps how its forebears did in `history`.
     """
 
     name: str
@@ -42,6 +58,20 @@ class Card:
     horizon: float | None = None
     surveyed: bool = False
     weighted_share: float | None = None
+    sample: list[str] = field(default_factory=list)
+    score_items: dict[str, str] = field(default_factory=dict)
+    mean_risk: float | None = None
+    flagged_share: float | None = None
+    parent: str | None = None
+    history: list[Validated] = field(default_factory=list)
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> Self:
+        def with_estimates(entry: dict[str, Any]) -> dict[str, Any]:
+            return entry | {"metrics": {name: Estimate(*ends) for name, ends in entry["metrics"].items()}}
+
+        history = [Validated(**with_estimates(one)) for one in stored.get("history", [])]
+        return cls(**with_estimates(stored | {"history": history}))
 
     @property
     def condition(self) -> str:

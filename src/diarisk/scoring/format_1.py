@@ -62,14 +62,16 @@ def migrated(content: bytes, card: Card, trust: Trust) -> Predictor:
     columns = tuple(Column(**column.attributes()) for column in old["columns"])
     schema = Schema(**old | {"columns": columns, "outcome": Outcome(**old["outcome"].attributes())})
     schema = replace(schema, unaveraged=unaveraged(schema, model, stored["background"], card.rows))
-    return Predictor(schema, model, stored["model"]["threshold_"], stored["background"], card)
+    return Predictor(
+        schema.only_for(card.where), model, stored["model"]["threshold_"], stored["background"], card
+    )
 
 
 def unaveraged(schema: Schema, model: Risk, background: Array, rows: int) -> tuple[str, ...]:
     """The predictors whose blank the model would misread, but for those that hardly matter even together."""
     shares = normal_shares(_GRID)
     optional = schema.may_be_unknown
-    likely = np.array([_quantiles(column) for column in schema.columns])
+    likely = np.array([column.at_shares(ndtr(_GRID)) for column in schema.columns])
     tried = np.column_stack([likely, np.where(optional, np.nan, likely[:, 0])])
     log_odds = probe(model, background[::8] if len(likely) <= _WIDE else background[:1], tried)
     known, blank = log_odds[..., :-1], log_odds[..., -1]
@@ -82,13 +84,6 @@ def unaveraged(schema: Schema, model: Risk, background: Array, rows: int) -> tup
     squares = ((known - blank[..., None]) ** 2 @ shares).mean(axis=1) * (optional & unlearnt)
     order = np.argsort(squares, kind="stable")
     return tuple(schema.names[j] for j in sorted(order[np.cumsum(squares[order]) > _HARMLESS_SWAY**2]))
-
-
-def _quantiles(column: Column) -> Array:
-    """Its values at the normal scores of the grid."""
-    if column.levels:
-        return np.searchsorted(np.cumsum(column.shares), ndtr(_GRID)).astype(float)
-    return np.interp(ndtr(_GRID), np.linspace(0, 1, 41), [column.seen[0], *column.quantiles, column.seen[1]])
 
 
 def part_of(old: OldObject) -> Any:

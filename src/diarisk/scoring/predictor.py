@@ -2,16 +2,20 @@
 
 from __future__ import annotations  # so that inspect.signature needs no deferred import
 
-from dataclasses import dataclass
+import logging
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy.special import expit
 
+from diarisk.config.settings import DataSettings
 from diarisk.data.column import Column
 from diarisk.data.sample import Array
 from diarisk.data.schema import Conformed, Schema
+from diarisk.data.translation import translated
 from diarisk.errors import DiariskError
 from diarisk.explain.shapley import Contributions, contributions
 from diarisk.scoring.card import Card
@@ -20,6 +24,8 @@ from diarisk.scoring.parts.base import Risk
 
 if TYPE_CHECKING:
     import shap
+
+ByName = Mapping[str, str] | None
 
 
 class Scores(NamedTuple):
@@ -55,6 +61,7 @@ class Predictor:
     background: Array
     card: Card
     label: str = ""
+    _said: set[str] = field(default_factory=set, init=False)
 
     def __repr__(self) -> str:
         risk = f", risk of {self.card.condition}" if self.horizon else ""
@@ -65,8 +72,26 @@ class Predictor:
         """The years within which a risk holds, if the model came from a follow-up."""
         return self.card.horizon
 
-    def predict(self, frame: pd.DataFrame) -> pd.DataFrame:
-        """Score each row of a table, whatever the order and letter case of its columns.
+    def waiving(self, columns: Collection[str]) -> Predictor:
+        """The same model, with its conditions on these columns taken as having only chosen its sample."""
+        eligibility = self.schema.eligibility.waiving(columns)
+        if not (
+            waived := [one for one in self.schema.eligibility.conditions if one not in eligibility.conditions]
+        ):
+            return self
+        card = replace(self.card, where=eligibility.conditions, sample=[*self.card.sample, *waived])
+        return replace(self, schema=replace(self.schema, eligibility=eligibility), card=card)
+
+    def predict(self, frame: pd.DataFrame, rename: ByName = None, units: ByName = None) -> pd.DataFrame:
+        """Score each row of a table, whatever the order, spacing and letter case of its columns.
+
+        Parameters
+        ----------
+        frame : DataFrame
+        rename : dict, optional
+            The frame's column for any of the model's: ``{"glucose": "FPG"}``.
+        units : dict, optional
+            The frame's unit for any of the model's columns: ``{"glucose": "mmol/L"}``.
 
         Returns
         -------
@@ -74,16 +99,18 @@ class Predictor:
             `risk` is the probability of disease, within the `horizon` if there is one, and `flagged`
             whether it reaches the threshold. A row that cannot be scored has neither, and `note` says why.
         """
-        return pd.DataFrame(self.scores(self._conform(frame))._asdict(), index=frame.index, copy=False)
+        return pd.DataFrame(
+            self.scores(self._conform(frame, rename, units))._asdict(), index=frame.index, copy=False
+        )
 
-    def explain(self, frame: pd.DataFrame) -> shap.Explanation:
+    def explain(self, frame: pd.DataFrame, rename: ByName = None, units: ByName = None) -> shap.Explanation:
         """SHAP values in log-odds, one for each predictor. They are NaN for a row that cannot be scored.
 
         The result's `approximate` attribute says whether they were sampled.
         """
         import shap
 
-        shapley = self.contributions(self._conform(frame))
+        shapley = self.contributions(self._conform(frame, rename, units))
         shown = [
             [column.show(value) for value in values]
             for column, values in zip(self.schema.columns, shapley.rows.T, strict=True)
@@ -125,12 +152,19 @@ class Predictor:
             for j in leading
         )
 
-    def _conform(self, frame: pd.DataFrame) -> Conformed:
+    def _conform(self, frame: pd.DataFrame, rename: ByName, units: ByName) -> Conformed:
         if not isinstance(frame, pd.DataFrame):
             raise DiariskError(
                 f"Give a pandas DataFrame with a row for each patient, not a {type(frame).__name__}."
             )
-        return self.schema.conform(frame)
+        ours = translated(
+            frame, self.schema, DataSettings(rename=dict(rename or {}), units=dict(units or {}))
+        )
+        rows = self.schema.conform(ours.checked())
+        for message in {finding.message for finding in ours.findings} - self._said:
+            logging.getLogger("diarisk").warning(message)
+            self._said.add(message)
+        return rows
 
 
 def _cause(column: Column, value: float) -> str:

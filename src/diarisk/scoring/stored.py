@@ -12,12 +12,12 @@ import numpy as np
 from scipy.special import expit
 
 from diarisk.data.column import Column
+from diarisk.data.eligibility import Criterion, Eligibility
 from diarisk.data.outcome import Outcome
 from diarisk.data.sample import Array
 from diarisk.data.schema import Schema
 from diarisk.data.weighting import Weighting
 from diarisk.errors import DiariskError
-from diarisk.estimate import Estimate
 from diarisk.scoring import format_1
 from diarisk.scoring.card import Card
 from diarisk.scoring.description import build, describe
@@ -65,8 +65,7 @@ def read(folder: Path, trust: Trust) -> Predictor:
             )
         if header["format"] > 1 or "card_sha256" in header:
             _checked(json.dumps(header["card"]).encode(), header["card_sha256"])
-        metrics = {name: Estimate(*ends) for name, ends in header["card"]["metrics"].items()}
-        card = Card(**header["card"] | {"metrics": metrics})
+        card = Card.from_json(header["card"])
         if header["format"] == 1:
             return format_1.migrated(
                 _checked((folder / "model.skops").read_bytes(), header["sha256"]), card, trust
@@ -107,6 +106,10 @@ def _schema(stored: dict[str, Any]) -> Schema:
     fields["columns"] = tuple(Column(**frozen(column)) for column in stored["columns"])
     fields["outcome"] = Outcome(**frozen(stored["outcome"]))
     fields["weighting"] = Weighting(**frozen(stored.get("weighting", {})))
+    criteria = stored.get("eligibility", {}).get("criteria", ())
+    fields["eligibility"] = Eligibility(
+        tuple(Criterion(one["condition"], Column(**frozen(one["column"]))) for one in criteria)
+    )
     return Schema(**fields)
 
 

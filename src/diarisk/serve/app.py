@@ -10,11 +10,13 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.openapi.utils import get_openapi
 from fastapi.responses import HTMLResponse, JSONResponse, Response
 
+from diarisk.estimate import metrics_json
 from diarisk.files import finite
 from diarisk.report.pages import page
 from diarisk.serve.following import Following
 from diarisk.serve.guard import Guard
 from diarisk.serve.records import Batch, One, answer, request_schema
+from diarisk.tracking.records import validations
 
 MAX_BYTES = 8 * 2**20
 _PAGE_HEADERS = {
@@ -47,13 +49,21 @@ def create_app(following: Following, token: str | None) -> FastAPI:
     def card() -> Any:
         """The model card."""
         model = following.current
-        metrics = {name: estimate._asdict() for name, estimate in model.card.metrics.items()}
+        metrics = metrics_json(model.card.metrics)
         inputs = [
             {key: getattr(column, key) for key in ("name", "label", "unit", "levels", "seen")}
             for column in model.schema.columns
         ]
+        evidence = {
+            key: [vars(one) | {"metrics": metrics_json(one.metrics)} for one in entries]
+            for key, entries in (
+                ("history", model.card.history),
+                ("validations", validations(following.store, model)),
+            )
+        }
         return finite(
             asdict(model.card)
+            | evidence
             | {"model": model.label, "threshold": model.threshold, "metrics": metrics, "inputs": inputs}
         )
 
@@ -78,7 +88,10 @@ def create_app(following: Following, token: str | None) -> FastAPI:
 
     @app.get("/card.html", include_in_schema=False)
     def card_page() -> HTMLResponse:
-        return HTMLResponse(page("card", model=following.current), headers=_PAGE_HEADERS)
+        model = following.current
+        return HTMLResponse(
+            page("card", model=model, validations=validations(following.store, model)), headers=_PAGE_HEADERS
+        )
 
     @app.get("/calculator.js", include_in_schema=False)
     def script() -> Response:

@@ -4,6 +4,8 @@ const [result, problem] = ["result", "problem"].map((id) => document.getElementB
 const fields = [...document.querySelectorAll("[data-column]")];
 const put = (id, text) => (document.getElementById(id).textContent = text);
 const percent = (risk) => (risk < 0.001 ? "under 0.1%" : risk > 0.999 ? "over 99.9%" : `${(100 * risk).toFixed(1)}%`);
+const unitOf = (field) => document.getElementById(`${field.id}-unit`)?.value;
+const header = (field) => (unitOf(field) ? `${field.dataset.column} (${unitOf(field)})` : field.dataset.column);
 let edits = 0;
 
 function element(tag, className, text = "") {
@@ -15,7 +17,7 @@ function bar(field, size, largest) {
   const track = element("span", "track");
   track.appendChild(element("i", "")).style.width = `${(50 * Math.abs(size)) / largest}%`;
   const words = Math.abs(size) < 0.01 ? "little effect" : row.className;
-  row.append(element("span", "", `${field.dataset.label}: ${field.value || "not known"}`), track, element("span", "quiet", words));
+  row.append(element("span", "", `${field.dataset.label}: ${field.value ? `${field.value} ${unitOf(field) ?? ""}`.trim() : "not known"}`), track, element("span", "quiet", words));
   return row;
 }
 
@@ -52,7 +54,7 @@ form.addEventListener("submit", async (event) => {
   event.preventDefault();
   clear();
   const asked = edits;
-  const record = Object.fromEntries(fields.map((field) => [field.dataset.column, field.value || null]));
+  const record = Object.fromEntries(fields.map((field) => [header(field), field.value || null]));
   try {
     const response = await fetch("predict?explain=true", { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(record) });
     const answer = await response.json();

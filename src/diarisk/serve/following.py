@@ -2,6 +2,7 @@
 
 import logging
 import threading
+from collections.abc import Collection
 
 from diarisk.errors import redacted
 from diarisk.scoring.predictor import Predictor
@@ -16,10 +17,10 @@ _log = logging.getLogger("uvicorn.error")
 class Following:
     """`current` is swapped whole, so a request that has read it sees one model from start to end."""
 
-    def __init__(self, model: str) -> None:
-        self.model, self.stopped = model, threading.Event()
+    def __init__(self, model: str, waive: Collection[str] = ()) -> None:
+        self.model, self.waive, self.stopped = model, waive, threading.Event()
         self.store = None if is_folder(model) else find_version(model).store
-        self.current: Predictor = load(model)
+        self.current: Predictor = load(model, waive)
         self.problem = ""
 
     def watch(self) -> None:
@@ -27,7 +28,7 @@ class Following:
             try:
                 version = find_version(self.model, self.store)
                 if str(version) != self.current.label:
-                    self.current = version.load()
+                    self.current = version.load().waiving(self.waive)
                     _log.warning("Now serving %s.", version)
                 self.problem = ""
             except Exception as error:  # noqa: BLE001 - whatever went wrong, the working model stays

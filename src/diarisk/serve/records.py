@@ -8,13 +8,15 @@ from fastapi import HTTPException
 from pydantic import BaseModel, Field
 
 from diarisk.data.column import Column
-from diarisk.data.names import heading
-from diarisk.errors import listing
+from diarisk.data.translation import translated
+from diarisk.errors import DiariskError, listing
 from diarisk.scoring.predictor import Predictor
 from diarisk.tracking.model_format import takes_numbers
 
 MAX_RECORDS = 10_000
 MAX_EXPLAINED = 200
+_MOST_LAYOUTS = 200
+_NESTED = object()
 
 
 class Prediction(BaseModel):
@@ -33,6 +35,7 @@ class Served(BaseModel):
     horizon_years: float | None = Field(
         None, description="Within which the risk holds; absent if it has none"
     )
+    warnings: list[str] | None = Field(None, description="Such as a condition that could not be checked")
 
 
 class One(Prediction, Served):
@@ -48,7 +51,11 @@ def answer(predictor: Predictor, body: object, explain: bool) -> dict[str, Any]:
     records = body if isinstance(body, list) else [body]
     if len(records) > (most := MAX_EXPLAINED if explain else MAX_RECORDS):
         raise HTTPException(413, f"Send at most {most:,} records at a time{' with explain' * explain}.")
-    rows = predictor.schema.conform(_table(predictor, records))
+    try:
+        table, findings = _table(predictor, records)
+    except DiariskError as error:
+        raise HTTPException(422, str(error)) from None
+    rows = predictor.schema.conform(table)
     scores = predictor.scores(rows)
     answers = zip(scores.risk.tolist(), scores.flagged.tolist(), scores.note, rows.usable, strict=True)
     predictions: list[dict[str, Any]] = [
@@ -64,7 +71,11 @@ def answer(predictor: Predictor, body: object, explain: bool) -> dict[str, Any]:
                 "approximate": not shapley.exact,
                 "reasons": predictor.reasons(shapley.rows[i], shapley.values[i]),
             }
-    served = {"model": predictor.label, "threshold": predictor.threshold} | predictor.card.horizon_entry
+    served: dict[str, Any] = {
+        "model": predictor.label,
+        "threshold": predictor.threshold,
+    } | predictor.card.horizon_entry
+    served |= {"warnings": findings} if findings else {}
     if isinstance(body, list):
         return served | {"predictions": predictions}
     if not rows.usable[0]:
@@ -72,25 +83,37 @@ def answer(predictor: Predictor, body: object, explain: bool) -> dict[str, Any]:
     return served | predictions[0]
 
 
-def _table(predictor: Predictor, records: list[Any]) -> pd.DataFrame:
-    names = {heading(name): name for name in predictor.schema.names}
-    rows = []
-    for number, record in enumerate(records, 1):
+def _table(predictor: Predictor, records: list[Any]) -> tuple[pd.DataFrame, list[str]]:
+    """The records in the model's names and units, and any warnings. Each may have fields of its own."""
+    schema, by_fields = predictor.schema, dict[tuple[str, ...], list[int]]()
+    for place, record in enumerate(records):
         if not isinstance(record, dict):
-            raise HTTPException(422, f"Record {number} is not an object. Send one object, or a list of them.")
-        known = [(names[key], value) for field, value in record.items() if (key := heading(field)) in names]
-        rows.append(dict(known))
-        if absent := [name for name in names.values() if name not in rows[-1]]:
-            raise HTTPException(
-                422, f"Record {number} lacks {listing(absent)}. Send null for a value that is not known."
+            raise DiariskError(f"Record {place + 1} is not an object. Send one object, or a list of them.")
+        by_fields.setdefault(tuple(sorted(record)), []).append(place)
+    if len(by_fields) > _MOST_LAYOUTS:
+        raise DiariskError(
+            f"The records have over {_MOST_LAYOUTS} different sets of fields. Give each the same."
+        )
+    parts, warnings = [], []
+    for fields, places in by_fields.items():
+        cells = [
+            [_NESTED if isinstance(one, list | dict) else one for one in map(records[k].get, fields)]
+            for k in places
+        ]
+        ours = translated(pd.DataFrame(cells, index=places, columns=list(fields), dtype=object), schema)
+        if absent := [name for name in schema.names if name not in ours.table]:
+            raise DiariskError(
+                f"Record {places[0] + 1} lacks {listing(absent)}. Send null for a value that is not known."
             )
-        if len(known) > len(names):
-            raise HTTPException(
-                422, f"Record {number} gives a field twice, in different letter case or spacing."
+        part = ours.checked()[[column.name for column in schema.inputs if column.name in ours.table]]
+        for row, j in np.argwhere(part.to_numpy(dtype=object) == _NESTED)[:1].tolist():
+            raise DiariskError(
+                f"In record {places[row] + 1}, {part.columns[j]} must be a number, text or null."
             )
-        if nested := [name for name, value in known if isinstance(value, list | dict)]:
-            raise HTTPException(422, f"In record {number}, {listing(nested)} must be a number, text or null.")
-    return pd.DataFrame(rows, columns=predictor.schema.names, dtype=object)
+        parts.append(part)
+        warnings += [finding.message for finding in ours.findings]
+    table = pd.concat(parts).sort_index() if parts else pd.DataFrame(columns=schema.names, dtype=object)
+    return table, list(dict.fromkeys(warnings))
 
 
 def request_schema(predictor: Predictor) -> dict[str, Any]:

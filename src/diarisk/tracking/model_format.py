@@ -64,11 +64,16 @@ def _signature(predictor: Predictor) -> Any:
     """Every number is a double: MLflow would cut 50.5 to 50 in a `long`, and refuse a missing value."""
     from mlflow.models import ModelSignature
     from mlflow.types import ColSpec, Schema
+    from mlflow.types.schema import AnyType
 
     inputs = [
         ColSpec("double" if takes_numbers(column) else "string", column.name)
         for column in predictor.schema.columns
     ]
+    # MLflow would drop a column that is not named here, and eligibility would go unchecked.
+    others = predictor.schema.inputs[len(inputs) :]
+    anything = AnyType()  # type: ignore[no-untyped-call]
+    inputs += [ColSpec(anything, column.name, required=False) for column in others]
     outputs = [
         ColSpec("double", "risk", required=False),
         ColSpec("boolean", "flagged", required=False),

@@ -77,13 +77,12 @@ def register(run: Run, predictor: Predictor, announce: Callable[[str], None]) ->
             if error.error_code != "RESOURCE_ALREADY_EXISTS":
                 raise
         source = f"{client.get_run(run.id).info.artifact_uri}/model"
-        tags = {
-            "threshold": predictor.threshold,
-            "leaky": predictor.card.leaky,
-        } | predictor.card.horizon_entry
+        card = predictor.card
+        tags = {"threshold": predictor.threshold, "leaky": card.leaky, **card.horizon_entry}
+        lineage = {"parent": card.parent} if card.parent else {}
         version = _version(
             run.store,
-            client.create_model_version(name, source, run.id, tags, description=predictor.card.method),
+            client.create_model_version(name, source, run.id, tags | lineage, description=card.method),
         )
         announce(str(version))
         version.take_alias("challenger")

@@ -35,6 +35,7 @@ class Run:
         params: Mapping[str, Any] | None = None,
         metrics: Mapping[str, float] | None = None,
         tags: Mapping[str, object] | None = None,
+        step: int = 0,
     ) -> None:
         from mlflow.entities import Metric, Param, RunTag
 
@@ -42,7 +43,7 @@ class Run:
         self.store.client.log_batch(
             self.id,
             [
-                Metric(_name(key), value, now, 0)
+                Metric(_name(key), value, now, step)
                 for key, value in (metrics or {}).items()
                 if math.isfinite(value)
             ],
@@ -50,14 +51,15 @@ class Run:
             [RunTag(key, str(value)[:5000]) for key, value in (tags or {}).items()],
         )
 
-    def log_metrics(self, metrics: Metrics, prefix: str = "") -> None:
+    def log_metrics(self, metrics: Metrics, prefix: str = "", step: int = 0) -> None:
         parts = zip(("", "_low", "_high"), zip(*metrics.values(), strict=True), strict=True)
         self.log(
             metrics={
                 f"{prefix}{name}{end}": value
                 for end, values in parts
                 for name, value in zip(metrics, values, strict=True)
-            }
+            },
+            step=step,
         )
 
     def log_cohort(self, name: str, cohort: Cohort) -> None:

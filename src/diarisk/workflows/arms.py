@@ -16,9 +16,10 @@ from diarisk.data.cohort.repeats import cell_prints
 from diarisk.data.names import find
 from diarisk.data.reading.sources import read_source
 from diarisk.data.sample import Array, Sample
+from diarisk.estimate import metrics_json
 from diarisk.evaluation.bootstrap import estimate
 from diarisk.evaluation.comparison import compare
-from diarisk.evaluation.external import other_cohort
+from diarisk.evaluation.other_cohort import other_cohort
 from diarisk.evaluation.predictions import Predictions
 from diarisk.evaluation.subgroups import labels_of
 from diarisk.evaluation.validation import Protocol, plan, validate
@@ -28,7 +29,6 @@ from diarisk.tracking.runs import running
 from diarisk.tracking.store import Store
 from diarisk.workflows.audit import read_and_audit
 from diarisk.workflows.building import build_model
-from diarisk.workflows.outputs import metrics_json
 from diarisk.workflows.train import begin
 
 Row = dict[str, Any]

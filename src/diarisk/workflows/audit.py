@@ -15,6 +15,7 @@ from diarisk.data.names import find, find_all, list_setting
 from diarisk.data.reading.layout import with_clean_names
 from diarisk.data.reading.reader import Source
 from diarisk.data.reading.sources import dataset_name, read_source
+from diarisk.data.translation import renamed_and_recoded
 from diarisk.errors import DiariskError
 from diarisk.files import write_json
 from diarisk.tracking.registry import model_name
@@ -73,7 +74,7 @@ def name_of(settings: Settings) -> str:
 def read_and_audit(settings: Settings, table: pd.DataFrame | None = None) -> Audited:
     with progress.step("Reading and auditing"):
         source = read_source(settings.data) if table is None else Source(with_clean_names(table), [])
-        table, data = source.table, settings.data
+        table, data = renamed_and_recoded(source.table, settings.data), settings.data
         if settings.validation.kind == "by_column":
             site = find(str(settings.validation.column), table.columns, "validation.column")
             kept = [
@@ -84,8 +85,8 @@ def read_and_audit(settings: Settings, table: pd.DataFrame | None = None) -> Aud
         return Audited(name_of(settings), cohort, gravest_first([*audit(cohort), *source.findings]))
 
 
-def run_audit(settings: Settings) -> tuple[Audited, Path]:
-    audited = read_and_audit(settings)
+def run_audit(settings: Settings, table: pd.DataFrame | None = None) -> tuple[Audited, Path]:
+    audited = read_and_audit(settings, table)
     if settings.data.score_items:
         from diarisk.evaluation.scores import point_scores
 

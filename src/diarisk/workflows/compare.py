@@ -2,15 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
 
-from diarisk.estimate import Estimate
+from diarisk.errors import DiariskError
+from diarisk.estimate import Estimate, metrics_json
 from diarisk.evaluation.comparison import Comparison, compare, same_rows
 from diarisk.evaluation.evidence import Evidence
 from diarisk.evaluation.weighing import on_common_weights
+from diarisk.files import write_json
 from diarisk.scoring.predictor import Predictor
 from diarisk.tracking.loading import load
 from diarisk.tracking.runs import Run
 from diarisk.tracking.store import store_exists, store_to_read
+from diarisk.workflows.outputs import claimed_folder, comparison_json
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,8 +37,12 @@ def same_patients(a: Evidence | None, b: Evidence | None) -> bool:
     )
 
 
-def compare_models(models: Sequence[str]) -> list[list[Entry]]:
+def compare_models(
+    models: Sequence[str], out: str | Path | None = None, replace_out: bool = False
+) -> list[list[Entry]]:
     """A ranking for each set of patients. Net benefit is compared at the best model's threshold."""
+    if len(models) < 2:
+        raise DiariskError("Name at least two models to compare, or a cohort with --on.")
     store = store_to_read() if store_exists() else None
     entries = [
         Entry(one, Run(store, one.card.run_id).evidence() if store else None, one.card.metrics["log_loss"])
@@ -45,7 +54,25 @@ def compare_models(models: Sequence[str]) -> list[list[Entry]]:
             cohort.append(entry)
         else:
             cohorts.append([entry])
-    return list(map(_ranked, cohorts))
+    rankings = list(map(_ranked, cohorts))
+    if out:
+        folder = claimed_folder(out, "compare", entries[0].model.card.name, "", replace_out)
+        write_json(
+            folder / "results.json",
+            {"command": "compare", "model": entries[0].model.label} | rankings_json(rankings),
+        )
+    return rankings
+
+
+def rankings_json(rankings: list[list[Entry]]) -> dict[str, Any]:
+    def as_json(entry: Entry) -> dict[str, Any]:
+        return {
+            "model": entry.model.label,
+            "metrics": metrics_json(entry.model.card.metrics | {"log_loss": entry.log_loss}),
+            "against_best": entry.against_best and comparison_json(entry.against_best),
+        }
+
+    return {"rankings": [list(map(as_json, ranking)) for ranking in rankings]}
 
 
 def _ranked(entries: list[Entry]) -> list[Entry]:

@@ -9,7 +9,7 @@ from diarisk import progress
 from diarisk.config.compose import compose
 from diarisk.config.settings import Settings
 from diarisk.errors import DiariskError, redacted
-from diarisk.estimate import Estimate
+from diarisk.estimate import Estimate, metrics_json
 from diarisk.evaluation.predictions import Predictions
 from diarisk.evaluation.weighing import on_common_weights
 from diarisk.files import write_json
@@ -18,7 +18,7 @@ from diarisk.tracking.runs import running
 from diarisk.workflows.audit import Audited, read_and_audit
 from diarisk.workflows.building import build_model
 from diarisk.workflows.compute import workers
-from diarisk.workflows.outputs import metrics_json, output_folder
+from diarisk.workflows.outputs import output_folder
 from diarisk.workflows.study import Analysis, Study, analyse
 from diarisk.workflows.train import begin, record, tidied_store
 

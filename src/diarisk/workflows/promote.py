@@ -1,7 +1,6 @@
 """`diarisk promote`: move `@champion`, if the gate allows."""
 
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,11 +11,13 @@ from diarisk.errors import DiariskError, listing, unknown
 from diarisk.evaluation.bootstrap import estimate
 from diarisk.evaluation.comparison import compare
 from diarisk.evaluation.gate import Check, champion_check, own_checks
+from diarisk.evaluation.head_to_head import in_common
 from diarisk.scoring.predictor import Predictor
 from diarisk.tracking.registry import Version, champion_of, crown, find_version
 from diarisk.tracking.runs import Run
 from diarisk.workflows.compare import same_patients
-from diarisk.workflows.validate import scored_by, source_of
+from diarisk.workflows.validate import scored_by
+from diarisk.workflows.visiting import Visit
 
 _NEVER_FORCED = "Protocol"
 
@@ -28,9 +29,7 @@ class Decision:
     checks: list[Check]
 
 
-def promote(
-    model: str, on: str | None = None, force: str | None = None, changes: dict[str, Any] | None = None
-) -> Decision:
+def promote(model: str, on: Visit | None = None, force: str | None = None) -> Decision:
     """With `on`, the figures are those on that cohort. Otherwise they are the model's own validation."""
     if force is not None and not force.strip():
         raise DiariskError("--force needs a reason, which is stored with the version.")
@@ -57,7 +56,7 @@ def promote(
         checks.append(Check("Same horizon as the champion", False, card.condition, theirs.condition))
         rival = None
     if on:
-        checks += _checks_on(on, changes or {}, version, predictor, rival, gate)
+        checks += _checks_on(on, version, predictor, rival, gate)
     else:
         checks += own_checks(card.metrics, card.sensitivity_target, gate)
         checks += [_against_champion(version, predictor, rival, gate)] if rival else []
@@ -69,7 +68,7 @@ def promote(
         f"{'pass' if check.passed else 'FAIL'} {check.name}: {check.found}; needs {check.needed}"
         for check in checks
     )
-    decision = "\n".join([verdict, *([f"judged on {on}"] if on else []), *lines])
+    decision = "\n".join([verdict, *([f"judged on {on.source}"] if on else []), *lines])
     if not promoted:
         version.record(decision)
         return Decision(False, f"{version} was not promoted.", checks)
@@ -79,6 +78,8 @@ def promote(
 
 def _against_champion(version: Version, predictor: Predictor, champion: Version, gate: GateSettings) -> Check:
     ours, theirs = (Run(one.store, one.run_id).evidence() for one in (version, champion))
+    if ours and ours.parent_run == champion.run_id:  # an update has its parent's risks for its own rows
+        theirs = replace(ours, candidates=[replace(ours.candidates[0], risk=ours.parent_risk)])
     if not (ours and theirs and same_patients(ours, theirs)):
         return Check(
             "Same patients as the champion",
@@ -92,17 +93,15 @@ def _against_champion(version: Version, predictor: Predictor, champion: Version,
 
 
 def _checks_on(
-    source: str,
-    changes: dict[str, Any],
+    visit: Visit,
     version: Version,
     predictor: Predictor,
     champion: Version | None,
     gate: GateSettings,
 ) -> list[Check]:
-    settings, read = source_of(source, changes)
-    models = {version: predictor} | ({champion: champion.load()} if champion else {})
+    site, models = visit.read(), {version: predictor} | ({champion: champion.load()} if champion else {})
     cohorts = [
-        scored_by(model, Run(one.store, one.run_id).evidence(), settings, read.table)
+        scored_by(model.waiving(visit.waive), Run(one.store, one.run_id).evidence(), site)
         for one, model in models.items()
     ]
     checks = [
@@ -115,21 +114,13 @@ def _checks_on(
         for one, cohort in zip(models, cohorts, strict=True)
     ]
     ours, card = cohorts[0], predictor.card
-    if not all(cohort.weighting == ours.weighting for cohort in cohorts):
-        raise DiariskError(
-            "The two models remember different follow-up or survey columns. Name this cohort's with --time, "
-            "--competing, --weight, --cluster and --strata."
-        )
-    if not all(np.array_equal(ours.flow.y, cohort.flow.y) for cohort in cohorts):
-        raise DiariskError(
-            "The two models read different outcomes from this cohort. Name one with --target and --positive."
-        )
     distinct = ~ours.patients.copies
-    common = distinct & np.all([cohort.rows.usable for cohort in cohorts], axis=0)
-    # That a champion of format 1 cannot take a blank is no reason to refuse its successor.
-    excused = cohorts[1].schema.lacks_unaveraged(cohorts[1].rows.values) if champion else False
-    judged = common | (distinct & ours.rows.usable & excused)
-    enough = ours.enough(common) and judged.sum() >= 0.9 * distinct.sum()
+    common = in_common(cohorts, [cohort.rows.usable & ~cohort.patients.copies for cohort in cohorts])
+    # That the champion is for fewer people, or cannot take a blank, is no reason to refuse its successor.
+    theirs = cohorts[-1]
+    refused = ~theirs.rows.usable & ~theirs.schema.lacks_unaveraged(theirs.rows.values)
+    judged = distinct & ours.rows.usable & ~np.isin(ours.flow.positions, theirs.flow.positions[refused])
+    enough = ours.enough(common[0]) and judged.sum() >= 0.9 * distinct.sum()
     checks.append(
         Check(
             "Rows scored",
@@ -142,7 +133,10 @@ def _checks_on(
         own = estimate([ours.predictions(judged, predictor.threshold)])
         checks += own_checks(own, card.sensitivity_target, gate)
         if champion:
-            new, old = (cohort.predictions(common, predictor.threshold) for cohort in cohorts)
+            new, old = (
+                cohort.predictions(rows, predictor.threshold)
+                for cohort, rows in zip(cohorts, common, strict=True)
+            )
             checks.append(
                 champion_check(compare([new], [old], predictor.threshold).difference["log_loss"], gate)
             )

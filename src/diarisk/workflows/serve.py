@@ -1,7 +1,7 @@
 """`diarisk serve`."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
 import uvicorn
 
@@ -15,12 +15,19 @@ from diarisk.serve.listening import listening_socket
 _SHORTEST_TOKEN = 16
 
 
-def serve(model: str, host: str, port: int, token: str | None, announce: Callable[[str], None]) -> None:
+def serve(
+    model: str,
+    host: str,
+    port: int,
+    token: str | None,
+    announce: Callable[[str], None],
+    waive: Collection[str] = (),
+) -> None:
     if (token or not is_loopback(host)) and len(token or "") < _SHORTEST_TOKEN:
         raise DiariskError(
             f"Serving on {host} takes a secret of {_SHORTEST_TOKEN} or more characters in DIARISK_TOKEN."
         )
-    following = Following(model)
+    following = Following(model, waive)
     config = uvicorn.Config(create_app(following, token), access_log=False, log_level="warning")
     threading.Thread(target=following.watch, daemon=True).start()
     try:

@@ -11,7 +11,7 @@ from diarisk import progress
 from diarisk.config.settings import Settings
 from diarisk.data.audit.sites import SITE_FINDING
 from diarisk.data.findings import Finding
-from diarisk.data.names import find
+from diarisk.data.names import find, find_all
 from diarisk.data.sample import Array
 from diarisk.data.weights import drawn_rows
 from diarisk.evaluation.bootstrap import Metrics
@@ -96,6 +96,7 @@ def analyse(settings: Settings, audited: Audited, beaten: Sequence[Predictions] 
     for name in filter(None, (settings.model.by, settings.validation.column, *sites)):
         name = find(name, cohort.table.columns, "validation.column")
         labels[name] = labels_of(cohort.table[name], sample.groups, settings.data.bands, always_levels=True)
+    left_out = find_all(list(filter(None, [settings.validation.column])), labels, "validation.column")
     points = point_scores(cohort.table, cohort.settings, settings.score)
     metas = {name: seeded(learner(settings, name), seed) for name in settings.model.compare_metas}
 
@@ -110,7 +111,7 @@ def analyse(settings: Settings, audited: Audited, beaten: Sequence[Predictions] 
             "model": [predictions["model"], *beaten]
         }
         evaluation = evaluate(
-            candidates, labels, points, settings.validation.resamples, seed, sites, sample.follow_up
+            candidates, labels, points, settings.validation.resamples, seed, sites, sample.follow_up, left_out
         )
     with progress.step("Explaining"):
         population = sample.rows(drawn_rows(sample.weight))

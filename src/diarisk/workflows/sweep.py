@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from diarisk import progress
 from diarisk.config.compose import as_dict, compose
@@ -44,11 +45,13 @@ class Sweep:
     study: Study | None
 
 
-def sweep(fixed: list[str], ranges: dict[str, dict[str, Any]]) -> Sweep:
-    settings = compose(fixed)
+def sweep(
+    settings: Settings, fixed: list[str], ranges: dict[str, dict[str, Any]], table: pd.DataFrame | None = None
+) -> Sweep:
+    """`settings` were composed from the `fixed` overrides."""
     build_model(settings)
     space = _space(settings, fixed, ranges)
-    audited = read_and_audit(settings)
+    audited = read_and_audit(settings, table)
     out = output_folder(settings.out, audited.name, "sweep")
     audited.require_clear(out, settings.replace)
     protocol, store = plan(audited.cohort, settings.validation, settings.seed), tidied_store()
@@ -93,7 +96,7 @@ def _space(
             )
         for value in entry.get("choices", [entry.get("low")]):
             tried = compose([*fixed, f"{key}={quoted(value)}"])
-            if tried.data != settings.data:
+            if tried.data != compose(fixed).data:
                 raise DiariskError(
                     f"A sweep cannot try {key}={value}, which changes the cohort. Use a grid, without sweep=."
                 )
@@ -114,7 +117,9 @@ def _with(settings: Settings, fixed: list[str], params: dict[str, Any]) -> Setti
     """A trial's settings. Composing is slow beside a small trial, so a learner's values are simply set."""
     own = {key: value for key, value in params.items() if key.startswith("learner.") and key.count(".") == 2}
     if others := [f"{key}={quoted(value)}" for key, value in params.items() if key not in own]:
-        settings = compose([*fixed, *others])
+        settings = replace(
+            compose([*fixed, *others]), data=settings.data, out=settings.out, replace=settings.replace
+        )
     learners = {name: dict(entry) for name, entry in settings.learner.items()}
     for key, value in own.items():
         _, name, parameter = key.split(".")

@@ -15,6 +15,7 @@ from diarisk.config.compose import as_dict, as_yaml
 from diarisk.config.settings import Settings
 from diarisk.data.reading.sources import dataset_name
 from diarisk.data.weighting import in_years, within
+from diarisk.estimate import metrics_json
 from diarisk.evaluation.evidence import Evidence
 from diarisk.evaluation.predictions import Predictions
 from diarisk.evaluation.significance import wilson
@@ -33,7 +34,7 @@ from diarisk.tracking.store import Store, open_store
 from diarisk.workflows.audit import Audited, read_and_audit
 from diarisk.workflows.building import build_model, build_recipe, method_in_words
 from diarisk.workflows.compute import warming_up, workers
-from diarisk.workflows.outputs import evaluation_json, metrics_json, output_folder, published
+from diarisk.workflows.outputs import comparison_json, evaluation_json, output_folder, published
 from diarisk.workflows.study import Analysis, Study, analyse
 
 
@@ -130,12 +131,19 @@ def _card(run: Run, settings: Settings, audited: Audited, analysis: Analysis) ->
         findings=[finding.code for finding in audited.findings],
         holds_rows=summary.holds_rows,
         data_hash=audited.cohort.data_hash,
-        versions={name: version(name) for name in ("diarisk", *LIBRARIES)}
-        | {"python": platform.python_version()},
+        versions=versions(),
         horizon=weighting.horizon,
         surveyed=bool(weighting.weight),
         weighted_share=share if weighting.horizon or weighting.weight else None,
+        sample=settings.data.sample,
+        score_items=settings.data.score_items,
+        mean_risk=float(analysis.evaluation.scored.risk.mean()),
+        flagged_share=float(analysis.evaluation.scored.flagged.mean()),
     )
+
+
+def versions() -> dict[str, str]:
+    return {name: version(name) for name in ("diarisk", *LIBRARIES)} | {"python": platform.python_version()}
 
 
 def _results(run: Run, audited: Audited, analysis: Analysis) -> dict[str, Any]:
@@ -151,11 +159,7 @@ def _results(run: Run, audited: Audited, analysis: Analysis) -> dict[str, Any]:
         | evaluation_json(evaluation)
         | {
             "learners": {name: metrics_json(metrics) for name, metrics in evaluation.rivals.items()},
-            "against": {
-                name: vars(paired) | {"difference": metrics_json(paired.difference)}
-                for name, paired in evaluation.against.items()
-            },
-            "scores": {score.title: metrics_json(score.metrics) for score in evaluation.scores},
+            "against": {name: comparison_json(paired) for name, paired in evaluation.against.items()},
             "blanks": analysis.blank_costs.to_dict("records"),
             "shap": {names[j]: float(abs(shapley.values[:, j]).mean()) for j in shapley.ranking},
             "shap_exact": shapley.exact,

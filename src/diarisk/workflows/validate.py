@@ -1,29 +1,34 @@
 """`diarisk validate`: a frozen model on another cohort."""
 
 from dataclasses import dataclass, replace
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
-from diarisk.config.compose import compose, options
-from diarisk.config.settings import DataSettings
-from diarisk.data.reading.reader import Source
-from diarisk.data.reading.sources import dataset_name, read_source
-from diarisk.errors import DiariskError, listing
+from diarisk.config.compose import compose
+from diarisk.data.conditions import column_of
+from diarisk.data.findings import Finding
+from diarisk.data.names import spelling
+from diarisk.data.sample import Array
+from diarisk.errors import DiariskError
+from diarisk.estimate import metrics_json
 from diarisk.evaluation.evidence import Evidence
-from diarisk.evaluation.external import External, OtherCohort, other_cohort, validate_externally
+from diarisk.evaluation.external import External, validate_externally
+from diarisk.evaluation.other_cohort import OtherCohort, other_cohort
+from diarisk.evaluation.scores import Points, point_scores
 from diarisk.files import write_json, write_text
 from diarisk.report import performance_plots, prose, style, weighing
 from diarisk.report.pages import judged, page
+from diarisk.scoring.card import Validated
 from diarisk.scoring.predictor import Predictor
 from diarisk.tracking.loading import load
 from diarisk.tracking.model_format import is_folder
+from diarisk.tracking.records import about, validations
 from diarisk.tracking.runs import Run, create_run, running
 from diarisk.tracking.store import Store
-from diarisk.workflows.outputs import cohort_json, evaluation_json, metrics_json, output_folder, published
-from diarisk.workflows.overwriting import check_folder
+from diarisk.workflows.outputs import claimed_folder, cohort_json, evaluation_json, published
 from diarisk.workflows.train import tidied_store
+from diarisk.workflows.visiting import Site, Visit
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,46 +36,47 @@ class Validation:
     model: Predictor
     result: External
     out: Path
+    results: dict[str, Any]
 
 
-def source_of(source: str, changes: dict[str, Any]) -> tuple[DataSettings, Source]:
-    """A file, or the name of a dataset's config. `changes` are the flags that were given."""
-    datasets = [name for name in options("data") if name != "file"]
-    if Path(source).is_file():
-        settings = DataSettings(path=source)
-    elif source in datasets:
-        settings = compose([f"data={source}"]).data
-    else:
-        raise DiariskError(f"{source} is neither a file nor a dataset. The datasets: {listing(datasets)}.")
-    given = {key: value for key, value in changes.items() if value is not None}
-    settings = replace(settings, where=[*settings.where, *given.pop("where", [])], **given)
-    return settings, read_source(settings)
+def scored_by(predictor: Predictor, evidence: Evidence | None, site: Site) -> OtherCohort:
+    cohort = other_cohort(site.source.table, site.settings, predictor.schema, predictor.risks, evidence)
+    return replace(cohort, findings=[*cohort.findings, *site.source.findings])
 
 
-def scored_by(
-    predictor: Predictor, evidence: Evidence | None, settings: DataSettings, table: pd.DataFrame
-) -> OtherCohort:
-    return other_cohort(table, settings, predictor.schema, predictor.risks, evidence)
+def points_of(predictor: Predictor, cohort: OtherCohort, rows: Array) -> tuple[list[Points], list[Finding]]:
+    """The point scores, by the dataset's own items or else by those of the model's that it has."""
+    table, settings = cohort.flow.table[rows], cohort.settings
+    present = set(map(spelling, table.columns))
+    items = settings.score_items or {
+        item: source
+        for item, source in predictor.card.score_items.items()
+        if spelling(column_of(source)) in present
+    }
+    if not items or not rows.any():
+        return [], []
+    try:
+        return point_scores(table, replace(settings, score_items=items), compose().score), []
+    except DiariskError as error:
+        message = f"No point score is shown. {error}"
+        return [], [Finding("score-not-judged", (), message, "Map its items in a dataset's score_items.")]
 
 
 def validate(
-    model: str, source: str, out: Path | None, changes: dict[str, Any], replace_out: bool = False
+    model: str, visit: Visit, out: str | Path | None = None, replace_out: bool = False
 ) -> Validation:
-    settings, read = source_of(source, changes)
-    predictor, store = load(model), tidied_store()
-    cohort = scored_by(predictor, Run(store, predictor.card.run_id).evidence(), settings, read.table)
-    out = output_folder(out, predictor.card.name, "validate")
-    dataset = dataset_name(settings)
-    if not replace_out:
-        check_folder(out, "validate", predictor.card.name, dataset)
-    with running(create_run(store, f"{predictor.label} on {dataset}", "validate")) as run:
-        result = validate_externally(dataset, cohort, predictor.threshold)
-        result = replace(result, findings=[*result.findings, *read.findings])
-        _record(run, predictor, result, out)
-        run.log_data(dataset, cohort.data_hash, "validation")
+    site, predictor, store = visit.read(), load(model, visit.waive), tidied_store()
+    cohort = scored_by(predictor, Run(store, predictor.card.run_id).evidence(), site)
+    out = claimed_folder(out, "validate", predictor.card.name, site.name, replace_out)
+    with running(create_run(store, f"{predictor.label} on {site.name}", "validate")) as run:
+        points, findings = points_of(predictor, cohort, cohort.judged)
+        result = validate_externally(site.name, cohort, predictor.threshold, points)
+        result = replace(result, findings=[*result.findings, *findings])
+        results = _record(run, predictor, result, out)
+        run.log_data(site.name, cohort.data_hash, "validation")
         if not is_folder(model):
             _link(store, predictor, run)
-    return Validation(predictor, result, out)
+    return Validation(predictor, result, out, results)
 
 
 def _link(store: Store, predictor: Predictor, run: Run) -> None:
@@ -78,7 +84,7 @@ def _link(store: Store, predictor: Predictor, run: Run) -> None:
     store.client.set_model_version_tag(name, number, "last_validation_run", run.id)
 
 
-def _record(run: Run, predictor: Predictor, result: External, out: Path) -> None:
+def _record(run: Run, predictor: Predictor, result: External, out: Path) -> dict[str, Any]:
     evaluation = result.evaluation
     results = cohort_json(
         result.counts, result.weighting, predictor.schema.names, result.findings, result.exclusions
@@ -95,13 +101,7 @@ def _record(run: Run, predictor: Predictor, result: External, out: Path) -> None
         {"model": predictor.label, "data.name": result.dataset},
         {"rows": result.counts.rows, "events": result.counts.cases},
     )
-    run.log(
-        tags={
-            "model_version": predictor.label,
-            "training_run": predictor.card.run_id,
-            "overlap": result.overlap,
-        }
-    )
+    run.log(tags=about(predictor) | {"overlap": result.overlap})
     if result.contaminated:
         results["contaminated_metrics"] = metrics_json(result.contaminated)
         run.log_metrics(result.contaminated, "contaminated/")
@@ -115,10 +115,31 @@ def _record(run: Run, predictor: Predictor, result: External, out: Path) -> None
         pictures = style.render(drawings, prose.footnote(result.weighting))
         content = judged(evaluation, predictor.threshold)
         content["weighing"] = weighing.in_judging(result.weighting, evaluation.scored, result.weight)
+    evidence = [
+        one
+        for one in validations(run.store, predictor)
+        if (one.cohort, one.rows) != (result.dataset, result.counts.rows)
+    ]
+    if evaluation:
+        today, counts = f"{datetime.now(UTC):%Y-%m-%d}", result.counts
+        evidence.append(
+            Validated(
+                predictor.label,
+                result.dataset,
+                "this report",
+                today,
+                counts.rows,
+                counts.cases,
+                evaluation.metrics,
+            )
+        )
     with published(run, out) as folder:
         style.save(pictures, folder / "figures")
         write_text(
             folder / "report.html",
-            page("external", **content, model=predictor, result=result, pictures=pictures),
+            page(
+                "external", **content, model=predictor, result=result, pictures=pictures, validations=evidence
+            ),
         )
         write_json(folder / "results.json", results)
+    return results

@@ -9,7 +9,7 @@ import numpy as np
 
 from diarisk.data.audit.afterwards import known_afterwards, undeclared_follow_up
 from diarisk.data.audit.giveaways import giveaways
-from diarisk.data.audit.sites import sites
+from diarisk.data.audit.sites import binding_samples, sites
 from diarisk.data.audit.twins import twin_columns
 from diarisk.data.cohort.cohort import Cohort
 from diarisk.data.cohort.odd_values import impossible_zeros
@@ -40,6 +40,7 @@ def audit(cohort: Cohort) -> list[Finding]:
         *cohort.findings,
         *_sample_size(cohort),
         *groups_out_of_reach(sample),
+        *binding_samples(cohort),
         *_leaks(cohort, dropped),
         *undeclared_follow_up(cohort),
     ]

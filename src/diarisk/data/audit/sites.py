@@ -19,6 +19,7 @@ _SITE = re.compile(
     r"|region|city|country|zentrum|klinik|krankenhaus|standort|praxis|hopital|ospedale|sede|ziekenhuis)\b"
     r"|医院|中心|施設|병원"
 )
+_PERIOD = re.compile(r"\b(year|date|cycle|wave|period|round|visit|split|fold)\b")
 _MOST_SITES = 100
 # The share of the outcome's variance that lies between the levels.
 _IF_NAMED, _IN_ANY_CASE = 0.03, 0.15
@@ -76,3 +77,12 @@ def _variance_between(codes: Array, y: Array, ordered: bool) -> float:
     chi_square, freedom = sizes @ (shares - expected) ** 2 / variance, len(sizes) - 1
     share = (chi_square - freedom) / len(y)
     return float(share) if chdtrc(freedom, chi_square) < 1e-4 else 0.0
+
+
+def binding_samples(cohort: Cohort) -> Iterator[Finding]:
+    """Conditions on a site or a period would keep the model from every other."""
+    for one in cohort.schema.eligibility.criteria:
+        if _SITE.search(name := phrase(one.column.name)) or _PERIOD.search(name):
+            message = f"{one.condition} is in data.where, so the model will give no risk to anyone else."
+            remedy = "If it only chooses the sample, move it to data.sample."
+            yield Finding("binding-sample", (one.column.name,), message, remedy)

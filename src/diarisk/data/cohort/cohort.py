@@ -15,12 +15,13 @@ from diarisk.data.cohort.predictors import Predictors, has_two_values, read_trai
 from diarisk.data.cohort.repeats import cell_prints
 from diarisk.data.cohort.roles import (
     assign_roles,
+    condition_columns,
     describe,
-    missing_codes,
     offered_columns,
 )
 from diarisk.data.cohort.weighted_by import never_predictors, weighting_of
 from diarisk.data.findings import Finding
+from diarisk.data.headers import missing_codes
 from diarisk.data.names import find
 from diarisk.data.reading.layout import with_clean_names
 from diarisk.data.sample import Array, Sample
@@ -109,7 +110,7 @@ def build_cohort(table: pd.DataFrame, settings: DataSettings, required: str | No
             needed,
             predictors.fewest_values,
             weighting=weighting,
-        ),
+        ).only_for(settings.where, list(condition_columns(table, settings))),
         table=flow.table,
         sample=sample,
         ever=enrolled.ever[flow.positions].astype(int),

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from diarisk.data.cells import has_code, numbers, tidy
-from diarisk.data.cohort.conditions import Codes
 from diarisk.data.cohort.identifiers import id_codes, patient_ids
+from diarisk.data.conditions import Codes
 from diarisk.data.findings import Finding
 from diarisk.data.sample import Array, Design
 from diarisk.data.weighting import Weighting
@@ -52,7 +52,7 @@ def read_design(table: pd.DataFrame, weighting: Weighting, codes: Codes, needed:
             (units < 0) & needed,
             setting,
             "missing",
-            "Fill them in, or leave them out with data.where.",
+            "Fill them in, or leave them out with data.sample.",
         )
         return units
 

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from diarisk.config.settings import DataSettings
-from diarisk.data.cohort.conditions import Codes, meets
 from diarisk.data.cohort.weighted_by import competing_columns
+from diarisk.data.conditions import Codes, meets
 from diarisk.data.findings import Finding
 from diarisk.data.outcome import Outcome, listed
 from diarisk.data.sample import Array
@@ -72,7 +72,7 @@ def followed_without_outcome(target: str, years: Array, ever: Array) -> Iterator
         )
         remedy = (
             "If they had no diabetes when last seen, say so, and they count as having left. If not, leave "
-            "them out with data.where."
+            "them out with data.sample."
         )
         many = lost > 0.05 * np.sum(years > 0)
         yield Finding("unknown-outcomes" if many else "outcomes-left-out", (target,), message, remedy)

@@ -1,12 +1,12 @@
 """The start of every cohort, for training or for validation: who is eligible, and who is who."""
 
+import shlex
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from diarisk.config.settings import DataSettings
-from diarisk.data.cohort.conditions import Codes, rows_meeting
 from diarisk.data.cohort.described import Described
 from diarisk.data.cohort.design import few_clusters, read_design, read_weights, uneven_weights
 from diarisk.data.cohort.endings import competing_rows, followed_without_outcome, read_outcome
@@ -18,10 +18,15 @@ from diarisk.data.cohort.reach import diagnosed_just_after, few_reach
 from diarisk.data.cohort.roles import describing, kinds_of
 from diarisk.data.cohort.times import holds_dates, years_followed
 from diarisk.data.cohort.weighted_by import never_predictors
+from diarisk.data.conditions import Codes, column_of, rows_meeting
+from diarisk.data.eligibility import Eligibility
 from diarisk.data.findings import Finding
 from diarisk.data.outcome import Outcome
 from diarisk.data.sample import Array, Design, Feature, FollowUp, Sample
 from diarisk.data.weighting import Weighting
+from diarisk.errors import DiariskError
+
+_EVERYONE = Eligibility()
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,9 +75,17 @@ def enrol(
     named_id: str | None,
     codes: Codes,
     outcome: Outcome | None = None,
+    eligibility: Eligibility = _EVERYONE,
 ) -> Enrolled:
-    """`codes` has each column's codes for missing. Without an `outcome`, the settings say how to read it."""
-    met, eligible = rows_meeting(table, settings.where, codes)
+    """`codes` has each column's codes for missing. A frozen model brings its `outcome` and `eligibility`."""
+    met, eligible = rows_meeting(table, settings, codes)
+    for condition, failing in eligibility.failing(table).items():
+        met[condition], eligible = met.get(condition, True) & ~failing, eligible & ~failing
+        if not eligible.any():
+            raise DiariskError(
+                f"No rows are left: the model is only for people with {condition}. If that only chose its "
+                f"sample, add {shlex.join(['--waive', column_of(condition)])}."
+            )
     competing = competing_rows(table, weighting, codes)
     outcome, ever = read_outcome(table, settings, weighting, target, codes, eligible, competing, outcome)
 

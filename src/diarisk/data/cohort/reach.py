@@ -52,7 +52,7 @@ def groups_out_of_reach(sample: Sample) -> Iterator[Finding]:
                 f"{np.quantile(follow_up.years[rows], 0.75):.2g} years or more."
             )
             remedy = (
-                f"Lower data.horizon, or leave those rows out with data.where. If {feature.name} has no "
+                f"Lower data.horizon, or leave those rows out with data.sample. If {feature.name} has no "
                 "bearing on risk, make it neither a predictor nor one of data.subgroups."
             )
             code = "horizon-out-of-reach" if shares[worst] < _TOO_FEW else "few-reach-horizon"

@@ -1,17 +1,19 @@
 """Which columns of a table are predictors, and how each is to be read."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from diarisk.config.settings import DataSettings
-from diarisk.data.cells import key, tidy
+from diarisk.data.cells import tidy
 from diarisk.data.cohort.kinds import Kind, kind_of
 from diarisk.data.cohort.survey import survey_design
-from diarisk.data.column import Column
+from diarisk.data.column import MAX_LEVELS, Column
+from diarisk.data.conditions import column_of, conditions_in
 from diarisk.data.findings import Finding
+from diarisk.data.headers import by_column, missing_codes
 from diarisk.data.names import column_setting, find, find_all
 from diarisk.data.sample import Array
 from diarisk.errors import DiariskError, listing
@@ -91,21 +93,25 @@ def assign_roles(
     return Roles(kinds | dict.fromkeys(declared, Kind.CATEGORY), predictors, findings)
 
 
-def missing_codes(table: pd.DataFrame, settings: DataSettings) -> dict[str, tuple[str, ...]]:
-    codes = {
-        name: tuple(map(key, given))
-        for name, given in _keyed(table, settings.missing_codes, "missing_codes").items()
-    }
-    for name in _named(table, settings.zero_is_missing, "zero_is_missing"):
-        codes[name] = (*codes.get(name, ()), "0")
-    return codes
+def condition_columns(table: pd.DataFrame, settings: DataSettings) -> Iterator[Column]:
+    """The columns of `data.where`, with enough of their values to tell another site's codes or unit by."""
+    codes, units = missing_codes(table, settings), by_column(table, settings.units, "units")
+    for condition in conditions_in(settings.where, table.columns):
+        name = find(column_of(condition), table.columns, "data.where")
+        column, cells = Column(name, unit=units.get(name, ""), missing_codes=codes.get(name, ())), table[name]
+        kind, values = kind_of(name, cells), column.read(cells)
+        if kind == Kind.CATEGORY and cells.nunique() <= MAX_LEVELS:
+            column = column.with_levels(cells).with_rare_pooled(cells, np.arange(len(cells)))
+        elif kind == Kind.NUMBER and np.isfinite(values).any():
+            column = column.having_seen(values[np.isfinite(values)])
+        yield column
 
 
 def describe(table: pd.DataFrame, settings: DataSettings, roles: Roles) -> list[Column]:
     """How to read each predictor."""
     codes = missing_codes(table, settings)
-    ranges = _keyed(table, settings.ranges, "ranges")
-    units, labels = _keyed(table, settings.units, "units"), _keyed(table, settings.labels, "labels")
+    ranges = by_column(table, settings.ranges, "ranges")
+    units, labels = by_column(table, settings.units, "units"), by_column(table, settings.labels, "labels")
     columns = []
     for name in roles.predictors:
         kind = roles.kinds[name]
@@ -145,7 +151,3 @@ def read_strictly(column: Column, cells: pd.Series) -> Array:
 
 def _named(table: pd.DataFrame, names: Sequence[str], setting: str) -> set[str]:
     return set(find_all(names, table.columns, f"data.{setting}"))
-
-
-def _keyed[T](table: pd.DataFrame, entries: Mapping[str, T], setting: str) -> dict[str, T]:
-    return {find(name, table.columns, f"data.{setting}"): entry for name, entry in entries.items()}

@@ -5,7 +5,7 @@ import pandas as pd
 
 from diarisk.config.settings import PER_YEAR
 from diarisk.data.cells import each, has_code, numbers, tidy
-from diarisk.data.cohort.conditions import Codes
+from diarisk.data.conditions import Codes
 from diarisk.data.sample import Array
 from diarisk.data.weighting import Weighting
 from diarisk.errors import DiariskError, listing
@@ -33,7 +33,7 @@ def years_followed(table: pd.DataFrame, weighting: Weighting, codes: Codes, need
     if columns[0].dtype.kind == "m":
         return np.asarray(columns[0].to_numpy() / _YEAR.to_timedelta64())
     if holds_dates(table, weighting):
-        times, what = _dates(columns, needed), "dates such as 2024-01-31"
+        times, what = years_since_2000(columns, needed), "dates such as 2024-01-31"
     else:
         times = np.array([numbers(cells) for cells in columns]) / PER_YEAR[weighting.unit]
         what = "plain numbers. For dates, name both: data.time=[START,END]"
@@ -57,8 +57,8 @@ def holds_dates(table: pd.DataFrame, weighting: Weighting) -> bool:
     return bool(np.mean(values > 19e4) > np.mean(values <= 19e4))
 
 
-def _dates(columns: list[pd.Series], needed: Array) -> Array:
-    """In years, with infinity for what is no date. Whether the day or the month comes first holds for all."""
+def years_since_2000(columns: list[pd.Series], needed: Array) -> Array:
+    """Of dates, with infinity for what is no date. Whether the day or the month comes first holds for all."""
     cells = pd.concat([one.astype(object) for one in columns])
     codes, texts = pd.factorize(pd.Series(each(cells, tidy, "")))
     spaced = texts.str.replace(r"[ T]\d{1,2}:\d\d.*", "", regex=True).str.replace(

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from diarisk.config.settings import DataSettings
-from diarisk.data.cohort.conditions import column_of, conditions_in, is_condition
+from diarisk.data.conditions import column_of, conditions_in, is_condition
 from diarisk.data.findings import Finding
 from diarisk.data.names import find, find_all, spelling
 from diarisk.data.outcome import listed

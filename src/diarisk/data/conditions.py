@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 import pandas as pd
 
+from diarisk.config.settings import DataSettings
 from diarisk.data.cells import (
     BLANK,
     NO_NUMBER,
@@ -41,9 +42,18 @@ def column_of(condition: str) -> str:
     return parts[1] if (parts := _CONDITION.fullmatch(condition)) else condition
 
 
-def rows_meeting(table: pd.DataFrame, where: Sequence[str], codes: Codes) -> tuple[dict[str, Array], Array]:
-    """The rows that meet each condition of `data.where`, and those that meet them all."""
-    met = {one: meets(table, one, "data.where", codes) == 1 for one in conditions_in(where, table.columns)}
+def asks_for_any_value(condition: str) -> bool:
+    parts = _CONDITION.fullmatch(condition)
+    return bool(parts and parts[2] in ("=", "==") and parts[3] == _ANY_VALUE)
+
+
+def rows_meeting(table: pd.DataFrame, settings: DataSettings, codes: Codes) -> tuple[dict[str, Array], Array]:
+    """The rows that meet each condition of `data.sample` and `data.where`, and those that meet them all."""
+    met = {
+        condition: meets(table, condition, setting, codes) == 1
+        for setting, conditions in (("data.sample", settings.sample), ("data.where", settings.where))
+        for condition in conditions_in(conditions, table.columns)
+    }
     eligible = np.all([np.ones(len(table), dtype=bool), *met.values()], axis=0)
     if not eligible.any():
         raise DiariskError(f"No rows are left: none meets {' and '.join(met)}.")
@@ -62,29 +72,48 @@ def conditions_in(parts: Sequence[str], columns: Iterable[str]) -> list[str]:
 
 
 def meets(table: pd.DataFrame, condition: str, setting: str, codes: Codes) -> Array:
-    """1 where a row meets the condition, 0 where it does not, and NaN where its value is missing."""
+    """`truth_of` a condition that a user has just given. One that can only be a mistake is refused."""
     if not (parts := _CONDITION.fullmatch(condition)):
         raise DiariskError(f"{setting} cannot use {condition!r}. Write it like age>=40 or site=Leeds|York.")
     name, sign, wanted = parts.groups()
     cells = table[find(name, table.columns, setting)]
-    if cells.name in codes:
-        cells = cells.astype(object).mask(has_code(cells, codes[str(cells.name)]))
+    cells = without_codes(cells, codes.get(str(cells.name), ()))
     if sign in _ORDER:
-        read = numbers if np.isfinite(number(wanted)) else years
-        values, limit = read(cells), read(pd.Series([wanted]))[0]
+        values, limit = _ordered(cells, wanted)
         if not np.isfinite(limit) or np.isinf(values).any():
             raise DiariskError(f"{setting}: {condition} needs plain numbers, or dates such as 2024-01-31.")
-        return np.asarray(np.where(np.isnan(values), np.nan, _ORDER[sign](values, limit)))
-    keys, choices = pd.Series(each(cells, answer, "")), wanted.split("|")
-    if wanted == _ANY_VALUE and not (keys == _ANY_VALUE).any():
-        return np.asarray(keys.isin(NO_NUMBER) == (sign == "!="), dtype=float)
-    if absent := set(map(answer, choices)) - set(keys.unique()):
+        return truth_of(condition, cells)
+    keys = pd.Series(each(cells, answer, ""))
+    if wanted != _ANY_VALUE and (absent := set(map(answer, wanted.split("|"))) - set(keys.unique())):
         rows = keys[~keys.isin(BLANK)].value_counts()
         common = sorted(rows.index[rows >= FEWEST_PER_LEVEL]) if len(rows) <= _MOST_QUOTED else []
         held = listing([*common, *["other values"] * (len(common) < len(rows))]) or "nothing"
         raise DiariskError(f"{setting}: no row has {name} = {listing(sorted(absent))}. It holds {held}.")
-    equal = np.any([_equals(cells, keys, choice) for choice in choices], axis=0)
+    return truth_of(condition, cells)
+
+
+def truth_of(condition: str, cells: pd.Series) -> Array:
+    """1 where a cell meets the condition, 0 where it does not, and NaN where it is missing or unreadable."""
+    parts = _CONDITION.fullmatch(condition)
+    assert parts
+    _, sign, wanted = parts.groups()
+    if sign in _ORDER:
+        values, limit = _ordered(cells, wanted)
+        return np.asarray(np.where(np.isfinite(values), _ORDER[sign](values, limit), np.nan))
+    keys = pd.Series(each(cells, answer, ""))
+    if wanted == _ANY_VALUE and not (keys == _ANY_VALUE).any():
+        return np.asarray(keys.isin(NO_NUMBER) == (sign == "!="), dtype=float)
+    equal = np.any([_equals(cells, keys, choice) for choice in wanted.split("|")], axis=0)
     return np.where(keys.isin(NOT_AVAILABLE) & ~equal, np.nan, equal != (sign == "!="))
+
+
+def without_codes(cells: pd.Series, codes: tuple[str, ...]) -> pd.Series:
+    return cells.astype(object).mask(has_code(cells, codes)) if codes else cells
+
+
+def _ordered(cells: pd.Series, limit: str) -> tuple[Array, float]:
+    read = numbers if np.isfinite(number(limit)) else years
+    return read(cells), read(pd.Series([limit]))[0]
 
 
 def _equals(cells: pd.Series, keys: pd.Series, choice: str) -> Array:

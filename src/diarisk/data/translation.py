@@ -1,0 +1,99 @@
+"""Another site's table, in the names, units and codes of a model."""
+
+import shlex
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from diarisk.config.settings import DataSettings
+from diarisk.data.cells import answer, each, has_code, numbers
+from diarisk.data.conditions import without_codes
+from diarisk.data.findings import Finding, raise_first_stop
+from diarisk.data.headers import by_column, given_headers, headers_for, missing_codes, renamed, with_new_names
+from diarisk.data.names import compact, heading
+from diarisk.data.scales import described, model_unit, other_scale, unrecorded_unit
+from diarisk.data.schema import Schema
+from diarisk.data.units import Conversion, conversion, split_unit, unit_in
+from diarisk.errors import DiariskError
+
+
+@dataclass(frozen=True, eq=False)
+class Translated:
+    """`converted` names the columns whose unit was changed. `settings` use the table's new names."""
+
+    table: pd.DataFrame
+    settings: DataSettings
+    converted: list[str]
+    findings: list[Finding]
+
+    def checked(self) -> pd.DataFrame:
+        """The table, unless one of its columns is on another scale."""
+        raise_first_stop(self.findings)
+        return self.table
+
+
+def renamed_and_recoded(table: pd.DataFrame, settings: DataSettings) -> pd.DataFrame:
+    """What `data.rename` and `data.recode` ask for, which needs no model."""
+    return _recoded(renamed(table, given_headers(table, settings)), settings.recode)
+
+
+def translated(table: pd.DataFrame, schema: Schema, settings: DataSettings | None = None) -> Translated:
+    """Columns that the model does not know are kept as they are, and those that it lacks stay absent."""
+    settings = settings or DataSettings()
+    given = given_headers(table, settings)
+    headers = headers_for(table, schema, given)
+    settings = with_new_names(settings, {heading(header): name for name, header in headers.items()})
+    table = _recoded(renamed(table, headers), settings.recode)
+    units, codes = by_column(table, settings.units, "units"), missing_codes(table, settings)
+    converted, findings = [], []
+    for column in (one for one in schema.inputs if one.name in headers):
+        name, header = column.name, headers[column.name]
+        if name in codes:
+            table[name] = without_codes(table[name], codes[name])
+        if column.levels or column.is_date:
+            continue
+        unit = units.get(name) or _unit_of(header, name, chosen=header in given.values())
+        unit, _, wanted = unit.partition(" to ")
+        wanted = unit and (wanted or model_unit(column))
+        convert = conversion(described(column), unit, wanted) if wanted else Conversion()
+        if column.seen and (doubt := other_scale(column, table[name], bool(wanted), convert)):
+            findings.append(doubt)
+        elif unit and not wanted:
+            findings.append(unrecorded_unit(column, column.read(table[name]), unit))
+        if convert != Conversion():
+            table[name] = _converted(table[name], convert, column.missing_codes)
+            converted.append(name)
+    return Translated(table, settings, converted, [*findings, *schema.eligibility.doubts(table)])
+
+
+def _recoded(table: pd.DataFrame, recode: Mapping[str, Mapping[Any, Any]]) -> pd.DataFrame:
+    """A value that is not listed stays as it is. YAML reads yes and no as true and false."""
+    for name, codes in by_column(table, recode, "recode").items():
+        keys, cells = each(table[name], answer, ""), table[name].to_numpy(dtype=object, copy=True)
+        for old, new in codes.items():
+            cells[keys == answer(old)] = ("no", "yes")[new] if isinstance(new, bool) else new
+        table[name] = pd.Series(cells, index=table.index, dtype=object)
+    return table
+
+
+def _unit_of(header: Any, name: str, chosen: bool) -> str:
+    """A header that was matched by its stem, and not `chosen`, has to end in a unit."""
+    if compact(header) == compact(name):
+        return ""
+    if not (unit := unit_in(str(header))) and not chosen:
+        raise DiariskError(
+            f"{header} may be {name}, but {split_unit(str(header))[1]!r} is no unit that diarisk knows. If "
+            f"it is, add {shlex.join(['--rename', f'{name}={header}'])}, and give any unit with --unit."
+        )
+    return unit
+
+
+def _converted(cells: pd.Series, convert: Conversion, codes: tuple[str, ...]) -> pd.Series:
+    """A code for missing, and whatever is no number, stays as it is."""
+    values = numbers(cells)
+    kept = np.isinf(values) | has_code(cells, codes, values)
+    converted = pd.Series(np.round(convert(values), 9), index=cells.index)
+    return converted.astype(object).mask(kept, cells) if kept.any() else converted
