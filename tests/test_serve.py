@@ -192,6 +192,7 @@ def test_a_field_may_name_its_unit_and_the_card_shows_later_evidence(no_figures)
         assert client.post("/predict", json=in_si | {"glucose (kg)": 1}).status_code == 422
 
         assert "No validation in another cohort" in client.get("/card.html").text
+        diarisk.validate("a/1", clinic(500, 1), name="the same under another name")
         auroc = diarisk.validate("a/1", clinic(500, 1), name="north")["metrics"]["auroc"]
         [shown] = client.get("/card").json()["validations"]
         assert (shown["cohort"], shown["metrics"]["auroc"]) == ("north", auroc)

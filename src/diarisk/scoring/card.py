@@ -1,5 +1,6 @@
 """The model card."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, Self
 
@@ -25,6 +26,12 @@ class Validated:
     rows: int
     events: int
     metrics: dict[str, Estimate]
+
+
+def once_each(entries: Iterable[Validated]) -> list[Validated]:
+    """The last entry for each version and cohort. One cohort under two names is no further evidence."""
+    latest = {(one.model, one.rows, one.events, f"{one.metrics['auroc'].value:.3f}"): one for one in entries}
+    return list(latest.values())
 
 
 @dataclass(frozen=True)

@@ -9,13 +9,17 @@ from typing import Any
 
 from diarisk.estimate import Estimate
 from diarisk.evaluation.metrics import TITLES
-from diarisk.scoring.card import Validated
+from diarisk.scoring.card import Validated, once_each
 from diarisk.scoring.predictor import Predictor
 from diarisk.tracking.runs import Run
 from diarisk.tracking.store import Store
 
 PARENT = "parent/"  # marks the metrics of an update's run that are the old model's
 _MOST_MONITORED = 60
+
+
+def today() -> str:
+    return f"{datetime.now(UTC):%Y-%m-%d}"
 
 
 def about(predictor: Predictor) -> dict[str, object]:
@@ -25,27 +29,32 @@ def about(predictor: Predictor) -> dict[str, object]:
 
 def validations(store: Store | None, predictor: Predictor) -> list[Validated]:
     """The version's figures in other cohorts, the latest for each."""
-    latest = {}
-    for kind, prefix in (("update", PARENT), ("validate", "")):
-        for run in reversed(_finished(store, predictor, kind, 1000)):
-            if f"{prefix}auroc" in (logged := run.data.metrics):
-                metrics = {
-                    name: Estimate(
-                        *(logged.get(f"{prefix}{name}{end}", math.nan) for end in ("", "_low", "_high"))
-                    )
-                    for name in TITLES
-                }
-                unchecked = "not checked" in run.data.tags.get("overlap", "")
-                latest[run.data.tags.get("data_hash")] = Validated(
-                    predictor.label,
-                    run.data.params["data.name"],
-                    f"external{', overlap not checked' * unchecked}",
-                    f"{datetime.fromtimestamp(run.info.start_time / 1000, UTC):%Y-%m-%d}",
-                    int(logged["rows"]),
-                    int(logged["events"]),
-                    metrics,
-                )
-    return list(latest.values())
+    runs = [
+        (run, prefix)
+        for kind, prefix in (("update", PARENT), ("validate", ""))
+        for run in reversed(_finished(store, predictor, kind, 1000))
+    ]
+    return once_each(
+        _validated(predictor.label, run, prefix)
+        for run, prefix in runs
+        if f"{prefix}auroc" in run.data.metrics
+    )
+
+
+def _validated(label: str, run: Any, prefix: str) -> Validated:
+    logged, unchecked = run.data.metrics, "not checked" in run.data.tags.get("overlap", "")
+    return Validated(
+        model=label,
+        cohort=run.data.params["data.name"],
+        how=f"external{', overlap not checked' * unchecked}",
+        date=f"{datetime.fromtimestamp(run.info.start_time / 1000, UTC):%Y-%m-%d}",
+        rows=int(logged["rows"]),
+        events=int(logged["events"]),
+        metrics={
+            name: Estimate(*(logged.get(f"{prefix}{name}{end}", math.nan) for end in ("", "_low", "_high")))
+            for name in TITLES
+        },
+    )
 
 
 def monitored_batches(store: Store, predictor: Predictor) -> list[dict[str, Any]]:

@@ -1,7 +1,6 @@
 """`diarisk monitor`: batches of patients beside those that a model was made on. It needs no outcomes."""
 
 from dataclasses import asdict, dataclass, replace
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
@@ -30,7 +29,7 @@ from diarisk.report.pages import page
 from diarisk.scoring.flag import is_flagged
 from diarisk.scoring.predictor import Predictor
 from diarisk.tracking.loading import load
-from diarisk.tracking.records import about, monitored_batches
+from diarisk.tracking.records import about, monitored_batches, today
 from diarisk.tracking.runs import Run, create_run, running
 from diarisk.workflows.outputs import claimed_folder, published
 from diarisk.workflows.train import tidied_store
@@ -90,7 +89,7 @@ def monitor(
     findings = [one for one in (*ours.findings, *site.source.findings) if one.code != "other-scale"]
     raise_first_stop(findings)
     kept, left_out = _eligible(predictor, ours)
-    whole = {f"{site.name}, {datetime.now(UTC):%Y-%m-%d}": np.arange(len(kept))}
+    whole = {f"{site.name}, {today()}": np.arange(len(kept))}
     places = periods(ours.table[find(date, ours.table.columns, "--date")].iloc[kept]) if date else whole
     out = claimed_folder(out, "monitor", predictor.card.name, site.name, replace_out)
     batches = [

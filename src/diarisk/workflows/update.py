@@ -10,15 +10,15 @@ from diarisk.estimate import metrics_json
 from diarisk.files import write_json, write_text
 from diarisk.report import comparison_plots, prose, style
 from diarisk.report.pages import page
-from diarisk.scoring.card import Validated
+from diarisk.scoring.card import Validated, once_each
 from diarisk.scoring.predictor import Predictor
 from diarisk.tracking.loading import load
-from diarisk.tracking.records import PARENT, about, validations
+from diarisk.tracking.records import PARENT, about, today, validations
 from diarisk.tracking.registry import model_name, register
 from diarisk.tracking.runs import Run, create_run, running
 from diarisk.workflows.outputs import claimed_folder, cohort_json, head_to_head_json, published
 from diarisk.workflows.train import tidied_store, versions
-from diarisk.workflows.updating import OLD, Request, Update, recalibrated_on, without_cohort
+from diarisk.workflows.updating import Request, Update, recalibrated_on, without_cohort
 from diarisk.workflows.validate import scored_by
 from diarisk.workflows.visiting import Visit
 
@@ -79,30 +79,14 @@ def _history(parent: Predictor, external: list[Validated], made: Update, dataset
     card, counts = parent.card, made.counts
     if not made.paired:
         return [*card.history, *external]
+    source = ", ".join([card.source or "its own", *card.sample])
     own = Validated(
-        parent.label,
-        card.source or "its own",
-        card.validation,
-        card.created[:10],
-        card.rows,
-        card.events,
-        card.metrics,
+        parent.label, source, card.validation, card.created[:10], card.rows, card.events, card.metrics
     )
     here = Validated(
-        parent.label,
-        dataset,
-        "before the update",
-        f"{datetime.now(UTC):%Y-%m-%d}",
-        counts.rows,
-        counts.cases,
-        made.paired.metrics[OLD],
+        parent.label, dataset, "before the update", today(), counts.rows, counts.cases, made.before
     )
-    return [
-        *card.history,
-        own,
-        *(one for one in external if (one.cohort, one.rows) != (dataset, counts.rows)),
-        here,
-    ]
+    return once_each([*card.history, own, *external, here])
 
 
 def _record(run: Run, made: Update, dataset: str, out: Path) -> dict[str, Any]:

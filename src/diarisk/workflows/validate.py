@@ -1,7 +1,6 @@
 """`diarisk validate`: a frozen model on another cohort."""
 
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
@@ -19,11 +18,11 @@ from diarisk.evaluation.scores import Points, point_scores
 from diarisk.files import write_json, write_text
 from diarisk.report import performance_plots, prose, style, weighing
 from diarisk.report.pages import judged, page
-from diarisk.scoring.card import Validated
+from diarisk.scoring.card import Validated, once_each
 from diarisk.scoring.predictor import Predictor
 from diarisk.tracking.loading import load
 from diarisk.tracking.model_format import is_folder
-from diarisk.tracking.records import about, validations
+from diarisk.tracking.records import about, today, validations
 from diarisk.tracking.runs import Run, create_run, running
 from diarisk.tracking.store import Store
 from diarisk.workflows.outputs import claimed_folder, cohort_json, evaluation_json, published
@@ -115,24 +114,13 @@ def _record(run: Run, predictor: Predictor, result: External, out: Path) -> dict
         pictures = style.render(drawings, prose.footnote(result.weighting))
         content = judged(evaluation, predictor.threshold)
         content["weighing"] = weighing.in_judging(result.weighting, evaluation.scored, result.weight)
-    evidence = [
-        one
-        for one in validations(run.store, predictor)
-        if (one.cohort, one.rows) != (result.dataset, result.counts.rows)
-    ]
+    evidence = validations(run.store, predictor)
     if evaluation:
-        today, counts = f"{datetime.now(UTC):%Y-%m-%d}", result.counts
-        evidence.append(
-            Validated(
-                predictor.label,
-                result.dataset,
-                "this report",
-                today,
-                counts.rows,
-                counts.cases,
-                evaluation.metrics,
-            )
+        rows, cases = result.counts.rows, result.counts.cases
+        here = Validated(
+            predictor.label, result.dataset, "this report", today(), rows, cases, evaluation.metrics
         )
+        evidence = once_each([*evidence, here])
     with published(run, out) as folder:
         style.save(pictures, folder / "figures")
         write_text(
