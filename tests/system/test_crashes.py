@@ -114,7 +114,7 @@ def test_a_killed_fetch(calls):
     killed_after("pathlib.Path.write_bytes", "fetch", "--from", PUBLIC, calls=calls)
     assert len(list(Path("data").iterdir())) == calls - 1
     shell(*DIARISK, "fetch", "--from", PUBLIC)
-    assert len(list(Path("data").iterdir())) == 4
+    assert len(list(Path("data").iterdir())) == 5
 
 
 def test_four_trainings_at_once_in_a_new_workspace():
