@@ -100,13 +100,16 @@ def test_the_commands_take_flags_or_a_dataset(no_figures):
     theirs = SI.rename(columns={"glucose": "FPG", "dm": "DM2"})
     theirs.to_csv("theirs.csv", index=False)
     theirs.replace({"male": "M", "female": "F"}).to_csv("coded.csv", index=False)
+    pd.read_csv("coded.csv").iloc[:, ::-1].to_csv("again.csv", sep=";", index=False)
     Path("conf/data").mkdir(parents=True)
     Path("conf/data/north.yaml").write_text(
         "{name: north, path: coded.csv, target: DM2, rename: {glucose: FPG}, units: {glucose: mmol/L}, "
         "recode: {sex: {M: male, F: female}}}"
     )
     flags = ["--rename", "glucose=FPG", "--rename", "dm=DM2", "--unit", "glucose=mmol/L"]
-    for k, source in enumerate((["ours.csv"], ["theirs.csv", *flags], ["north"])):
+    for k, source in enumerate(
+        (["ours.csv"], ["theirs.csv", *flags], ["north"], ["north", "--path", "again.csv"])
+    ):
         succeed("predict", "a/1", *source, "--out", f"{k}.csv")
         succeed("validate", "a/1", *source, "--out", k)
         np.testing.assert_allclose(pd.read_csv(f"{k}.csv").risk, pd.read_csv("0.csv").risk, atol=1e-9)

@@ -183,6 +183,7 @@ def _add_arguments(verbs: dict[str, argparse.ArgumentParser]) -> None:
             metavar="MODEL_NAME=UNIT",
             help="the file's unit; may repeat",
         )
+        verbs[name].add_argument("--path", metavar="FILE", help="read this file as the dataset is read")
         verbs[name].add_argument("--sheet", help="the worksheet, if there are several")
         verbs[name].add_argument("--encoding", help="such as gbk, if it is not UTF-8, UTF-16 or Windows-1252")
     for name in ("train", "audit", "validate", "compare", "update", "monitor", "predict"):

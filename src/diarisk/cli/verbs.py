@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 def _visit(given: Namespace) -> Visit:
     from diarisk.workflows.visiting import Visit
 
-    reading = ("target", "positive", "negative", "id", "where", "sheet", "encoding")
+    reading = ("target", "positive", "negative", "id", "where", "path", "sheet", "encoding")
     weighing = ("prevalence", "time", "time_unit", "competing", "weight", "cluster", "strata")
     changes = {key: getattr(given, key, None) for key in (*reading, *weighing)}
     changes |= {"rename": dict(given.rename or ()), "units": dict(given.unit or ())}

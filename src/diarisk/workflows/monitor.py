@@ -13,7 +13,7 @@ from diarisk.data.cohort.periods import periods
 from diarisk.data.conditions import rows_meeting
 from diarisk.data.findings import Finding, raise_first_stop
 from diarisk.data.headers import missing_codes
-from diarisk.data.names import find
+from diarisk.data.names import find, heading
 from diarisk.data.sample import Array
 from diarisk.data.schema import read_columns
 from diarisk.data.translation import Translated, translated
@@ -95,7 +95,8 @@ def monitor(
     batches = [
         _batch(predictor, name, ours.table.iloc[kept[rows]], len(places)) for name, rows in places.items()
     ]
-    if ours.settings.target or predictor.schema.outcome.name in ours.table:
+    target = ours.settings.target or predictor.schema.outcome.name
+    if visit.changes.get("target") or heading(target) in map(heading, ours.table.columns):
         evidence, unjudged = Run(store, predictor.card.run_id).evidence(), dict[str, list[str]]()
         for k, (period, rows) in enumerate(places.items()):
             try:

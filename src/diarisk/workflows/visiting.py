@@ -33,6 +33,8 @@ class Visit:
             for unit in units.split(" to "):
                 known_unit(unit)
         given |= {key: getattr(settings, key) | given.get(key, {}) for key in ("rename", "units")}
+        if "path" in given and isinstance(self.source, str):
+            given["name"] = None  # so that the cohort goes by its own file's name
         given["where"] = [*settings.where, *given.get("where", [])]
         return replace(settings, **given)
 
