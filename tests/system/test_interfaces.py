@@ -95,7 +95,7 @@ def test_the_calculator_by_keyboard_on_a_phone(page, no_figures):
     risk = study.model.predict(pd.DataFrame([row])).risk[0]
     with background([*DIARISK, "serve", "a/1", "--port", port := free_port()], port):
         page.goto(f"http://127.0.0.1:{port}")
-        for keys in ("61", "33,5", "140", "m", "", ""):
+        for keys in ("61", "33,5", "140", "", "m", "", ""):
             page.keyboard.press("Tab")
             page.keyboard.type(keys)
         page.keyboard.press("Enter")
@@ -106,11 +106,16 @@ def test_the_calculator_by_keyboard_on_a_phone(page, no_figures):
         expect(page.locator("main")).to_contain_text("research aid, and no diagnosis")
         assert page.evaluate("document.documentElement.scrollWidth") <= 360
 
-        page.get_by_label("glucose (mg/dL)").fill("5.5")
+        page.get_by_label("glucose", exact=True).fill("5.5")
         expect(page.locator("#result")).to_be_hidden()
         page.keyboard.press("Enter")
         expect(page.get_by_role("alert")).to_contain_text("glucose is far outside the range")
         expect(page.locator("#result")).to_be_hidden()
+
+        page.get_by_label("Unit of glucose").select_option("mmol/L")
+        page.get_by_label("glucose", exact=True).press("Enter")
+        converted = study.model.predict(pd.DataFrame([row | {"glucose": 5.5 * 18.016}])).risk[0]
+        expect(page.locator("#risk")).to_have_text(f"{converted:.1%}")
 
 
 def test_the_mlflow_ui_shows_the_champion_and_why(page, trained):
