@@ -32,18 +32,34 @@ def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL)
 
 
+def visits(rows, seed):
+    table = clinic(rows, seed)
+    return table.assign(patient=[f"{seed}-{k}" for k in range(rows)], dm=table.dm.map({0: "no", 1: "yes"}))
+
+
+def in_the_north(rows, seed):
+    """Other names, units and codes, and far less diabetes."""
+    table, spared = visits(rows, seed), np.random.default_rng(seed).random(rows) < 0.3
+    return table.assign(
+        FPG=(table.glucose / 18.016).round(2),
+        sex=table.sex.str[0].str.upper(),
+        dm=table.dm.mask(spared, "no"),
+    ).drop(columns="glucose")
+
+
 def write_the_guides_files():
     for name, rows, seed in (("cohort.xlsx", 1500, 0), ("later.csv", 1500, 1), ("patients.csv", 5, 2)):
-        table = clinic(rows, seed)
-        table = table.assign(
-            patient=[f"{seed}-{k}" for k in range(rows)], dm=table.dm.map({0: "no", 1: "yes"})
-        )
+        table = visits(rows, seed)
         table = table.assign(
             bmi=table.bmi.fillna(0), on_metformin=table.dm, hba1c=5 + (table.dm == "yes") + table.age / 100
         )
         (table.to_excel if name.endswith("xlsx") else table.to_csv)(name, index=False)
+    in_the_north(2000, 3).to_csv("north.csv", index=False)
+    days = pd.date_range("2025-01-01", periods=90).repeat(10)
+    in_the_north(900, 4).drop(columns="dm").assign(seen_on=days).to_csv("visits.csv", index=False)
     Path("conf/data").mkdir(parents=True)
-    Path("conf/data/clinic.yaml").write_text(blocks("docs/guide.md", "yaml")[0], encoding="utf-8")
+    for name, text in zip(("clinic", "north"), blocks("docs/guide.md", "yaml"), strict=True):
+        Path(f"conf/data/{name}.yaml").write_text(text, encoding="utf-8")
 
 
 @pytest.mark.parametrize("page", ["README.md", "docs/guide.md"])
