@@ -81,7 +81,7 @@ def _likeliest(log_odds: Array, y: Array, weight: Array, free: int) -> tuple[flo
 
 
 def _simplest(deviance: dict[str, float]) -> str:
-    """The closed test of Vergouwe et al. (2017): the least change that fits as well as the most does."""
+    """A closed test: the least change that fits as well as the most does."""
     for method, freedom in (("none", 2), ("intercept", 1)):
         if deviance[method] - deviance["slope"] < chdtri(freedom, _LEVEL):
             return method
