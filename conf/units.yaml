@@ -1,8 +1,9 @@
 # What a units library cannot know. Copy this file into a workspace's conf/ to add to it.
 
-# Other ways to write a unit, in lower case.
+# Other ways to write a unit, in lower case unless the case matters.
 spellings:
-  {mg%: mg/dl, kg/m2: kg/m^2, pct: "%", y: year, mo: month, g/wk: g/week, '"': inch, mm hg: mmhg,
+  {mM: mmol/l, uM: umol/l, pM: pmol/l,
+   mg%: mg/dl, kg/m2: kg/m^2, pct: "%", y: year, mo: month, g/wk: g/week, '"': inch, mm hg: mmhg,
    mg/100ml: mg/dl, mcmol/l: umol/l, mciu/ml: uu/ml, "%ngsp": "%", "% ngsp": "%", "% dcct": "%"}
 
 # The units that a name may end in, as in waist_cm.
@@ -15,13 +16,13 @@ suffixes:
 # first = factor × second + offset. `usual` lists further units to suspect when a column is on another scale.
 measures:
   glucose:
-    names: 'gluc|\b(glu|fpg|fbg|fbs|ogtt)\b|blood sugar|glyc[ae]*mi|glukose'
+    names: 'glu[ck]os[ea]|\b(gluc?|fpg|fbg|fbs|ogtt)\b|blood sugar|glyc[ae]*mi[ae]\b'
     equal: {first: mg/dL, second: mmol/L, factor: 18.016}
   cholesterol:
-    names: 'chol|\b(v?ldl|hdl) ?c?\b|\btc\b'
+    names: 'cholesterol|chol\b|\b(v?ldl|hdl) ?c?\b|\btc\b'
     equal: {first: mg/dL, second: mmol/L, factor: 38.67}
   triglycerides:
-    names: 'trig|\btg\b'
+    names: 'triglycerid|\b(trig[ls]?|tg)\b'
     equal: {first: mg/dL, second: mmol/L, factor: 88.57}
   creatinine:
     names: '\bcrea(t|tinine?)?\b|\bs?cr\b'
@@ -33,10 +34,10 @@ measures:
     names: '^(?!.*(nitrogen|\bbun\b)).*\burea\b'
     equal: {first: mg/dL, second: mmol/L, factor: 6.006}
   insulin: # by the WHO standard. Some laboratories use 6.945
-    names: insulin
+    names: '(?<!pro)(?<!pro )insulin\b(?! (like|anti|auto))'
     equal: {first: pmol/L, second: µU/mL, factor: 6.0}
   HbA1c: # the NGSP master equation
-    names: 'a1 ?c|\bghb\b|glyc(ated|osylated|oha?emoglobin)'
+    names: 'a1 ?c|\bghb\b|glyc(ated|osylated|o) ?(ha?emoglobin|hb)'
     equal: {first: "%", second: mmol/mol, factor: 0.09148, offset: 2.152}
   length: {names: 'waist|height|\bhip\b|circumference|\bwc\b', usual: [cm, in, m, mm]}
   weight: {names: 'weight|\bwt\b', usual: [kg, lb, g]}

@@ -13,6 +13,8 @@ from diarisk.data.units import conversion, usual_conversions
     ("name", "value", "given", "wanted", "expected"),
     [
         ("fasting_glucose", 7.0, "mmol/L", "mg/dL", 126),
+        ("Glucose2h", 11.1, "mM", "mg/dL", 200),
+        ("TotChol", 5.17, "mmol/L", "mg/dL", 200),
         ("FPG", 1.26, "g/L", "mmol/l", 7.0),
         ("HDL", 1.03, "mmol/L", "mg/dL", 40),
         ("triglycerides", 150, "mg/dl", "mmol/L", 1.69),
@@ -46,6 +48,11 @@ def test_every_conversion_can_be_undone(name):
     [
         ("uric_acid", "mmol/L", "mg/dL", "add the analyte"),
         ("glucose_to_insulin", "mmol/L", "mg/dL", "add the analyte"),
+        ("glucagon", "pmol/L", "pg/mL", "add the analyte"),
+        ("proinsulin", "pmol/L", "uU/mL", "add the analyte"),
+        ("insulin_like_growth_factor", "pmol/L", "uU/mL", "add the analyte"),
+        ("choline", "mmol/L", "mg/dL", "add the analyte"),
+        ("glycated_albumin", "mmol/mol", "%", "add the analyte"),
         ("body_fat", "mmol/mol", "%", "cannot be converted"),
         ("glucose", "cm", "mg/dL", "cannot be converted"),
         ("glucose", "smidgens", "mg/dL", "no unit that diarisk knows"),

@@ -34,6 +34,7 @@ def read(table, **settings):
         (SI.rename(columns={"glucose": "Glucose (mmol/L)"}), {}),
         (SI.rename(columns={"glucose": "GLUCOSE [MMOL/L]"}), {}),
         (SI.rename(columns={"glucose": "glucose_mmol_l"}), {}),
+        (SI.rename(columns={"glucose": "Glucose mmol/L"}), {}),
         (SI.rename(columns={"glucose": "FPG, mmol/L"}), {"rename": {"glucose": "FPG, mmol/L"}}),
         (SI.rename(columns={"glucose": "FPG"}), {"rename": {"glucose": "fpg"}, "units": {"FPG": "mmol/L"}}),
         (NEW.assign(fpg=NEW.glucose, glucose=1.0), {"rename": {"glucose": "fpg"}}),

@@ -34,7 +34,7 @@ def split_unit(name: str) -> tuple[str, str]:
     if parts := _IN_BRACKETS.fullmatch(name := tidy(name)):
         return parts[1] or parts[3], parts[2] or parts[4]
     for suffix, unit in sorted(_settings().suffixes.items(), key=lambda item: -len(item[0])):
-        if parts := re.fullmatch(rf"(.+)[_ ]{re.escape(suffix).replace('_', '[_ ]?')}", name, re.IGNORECASE):
+        if parts := re.fullmatch(rf"(.+)[_ ]{re.escape(suffix).replace('_', '[_ /]?')}", name, re.IGNORECASE):
             return parts[1], unit
     return name, ""
 
@@ -98,8 +98,9 @@ def known_unit(text: str) -> Any:
 
 def _spelt(text: str) -> str:
     """Laboratories keep to no letter case, and write U or IU for the same."""
-    plain = unicodedata.normalize("NFKC", tidy(text)).casefold().replace("μ", "u").replace(" / ", "/")
-    plain = _settings().spellings.get(plain, plain)
+    typed, spellings = unicodedata.normalize("NFKC", tidy(text)).replace("μ", "u"), _settings().spellings
+    plain = typed.casefold().replace("μ", "u").replace(" / ", "/")
+    plain = spellings.get(typed) or spellings.get(plain, plain)
     return re.sub(r"\b([mu]?)i?u\b", r"\1U", plain).replace("mmhg", "mmHg").replace("kpa", "kPa")
 
 
