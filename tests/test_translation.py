@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import QUICK, clinic, cohort_of, command, results, succeed
+from helpers import PIMA, QUICK, clinic, cohort_of, command, results, succeed
 
 import diarisk
 from diarisk import DiariskError
@@ -66,6 +66,7 @@ def test_codes_for_missing_and_unreadable_cells_are_not_converted():
         (SI, {"units": {"glucose": "mg/dL"}}, "looks like mmol/L"),
         (NEW, {"units": {"glucose": "mmol/L"}}, "once converted.*looks like mg/dL"),
         (NEW, {"units": {"waist_cm": "in"}}, "looks like cm"),
+        (SI.rename(columns={"glucose": "glucose_mmol_l"}), {"units": {"glucose": "mg/dL"}}, "header .* says"),
         (NEW.assign(bmi=NEW.bmi * 10), {}, "bmi is on another scale"),
         (NEW.rename(columns={"glucose": "glucose (2h)"}), {}, "--rename"),
         (SI.assign(GLU_COSE=1).rename(columns={"glucose": "glu cose"}), {}, "more than one column"),
@@ -83,6 +84,14 @@ def test_sicker_or_older_patients_are_not_another_scale(seed):
     table = patients(20, seed)
     table = table.assign(glucose=table.glucose * 1.8, age=table.age // 5 + 78, waist_cm=table.waist_cm + 35)
     assert not translated(table, SCHEMA).findings
+
+
+def test_a_skewed_column_that_overlaps_its_other_scale_is_caught_unless_it_is_vouched_for():
+    pima = pd.read_csv(PIMA)
+    schema = cohort_of(pima, "Outcome", zero_is_missing=["Insulin"], units={"Insulin": "µU/mL"}).schema
+    table = pima.assign(Insulin=6 * pima.Insulin)
+    assert "looks like pmol/L" in translated(table, schema).findings[0].message
+    assert not translated(table, schema, DataSettings(units={"Insulin": "same"})).findings
 
 
 def test_a_model_without_units_is_told_both(trained):

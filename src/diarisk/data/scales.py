@@ -10,6 +10,7 @@ from diarisk.data.findings import Finding
 from diarisk.data.sample import Array
 from diarisk.data.units import Conversion, unit_in, usual_conversions
 
+SAME = "same"  # in place of a unit, it vouches that the values are on the scale of training
 _FEWEST_VALUES = 8  # distinct ones
 _AS_GIVEN = Conversion()
 
@@ -23,36 +24,36 @@ def described(column: Column) -> str:
     return f"{column.name} ({column.label})" if column.label else column.name
 
 
-def other_scale(
-    column: Column, cells: pd.Series, stated: bool = False, convert: Conversion = _AS_GIVEN
-) -> Finding | None:
-    """`cells` are as given, and `convert` is what their `stated` unit asks for.
-
-    Stating the model's own unit vouches for patients who really differ, unless another unit plainly fits.
-    """
+def other_scale(column: Column, cells: pd.Series, convert: Conversion = _AS_GIVEN) -> Finding | None:
+    """`cells` are as given, and `convert` is what their stated unit asks for."""
     if len(cells) < _FEWEST_VALUES:
         return None
     given = column.read(cells)
     values = convert(given := given[np.isfinite(given)])
-    if not len(values) or _share_outside(values, column.quantiles[0], column.quantiles[-1]) < 0.75:
+    if not len(values) or column.quantiles[0] <= (here := float(np.median(values))) <= column.quantiles[-1]:
         return None
     if len(np.unique(values)) < _FEWEST_VALUES:
         return None
-    vouched, unseen = stated and convert == _AS_GIVEN, _share_outside(values, *column.seen)
-    here, usual, unit = float(np.median(values)), float(np.median(column.quantiles)), model_unit(column)
+    usual, unit = float(np.median(column.quantiles)), model_unit(column)
     message = (
         f"{column.name} is on another scale: its median is {here:.4g}"
         f"{' once converted' * (convert != _AS_GIVEN)}, against {usual:.4g} in training."
     )
-    if (likely := _likely_units(column, float(np.median(given)))) and (unseen > 0.5 or not vouched):
-        flag = shlex.join(["--unit", f"{column.name}={likely[0] if unit else ' to '.join(likely)}"])
-        remedy = f"If so, give {flag}."
-        remedy += " If these patients really differ so much, state the model's unit that way." * (not stated)
-        return Finding("other-scale", (column.name,), f"{message} It looks like {likely[0]}.", remedy)
-    if not vouched and unseen >= 0.9 and usual > 0 and not 0.5 < here / usual < 2:
-        flag = shlex.join(["--unit", f"{column.name}=UNIT{' to UNIT' * (not unit)}"])
-        return Finding("other-scale", (column.name,), message, f"State its true unit, as in {flag}.")
-    return None
+    unseen = np.mean((values < column.seen[0]) | (values > column.seen[1]))
+    if likely := _likely_units(column, float(np.median(given))):
+        message += f" It looks like {likely[0]}."
+    elif not (unseen >= 0.9 and usual > 0 and not 0.5 < here / usual < 2):
+        return None
+    units = (likely or ("UNIT", "UNIT"))[: 1 if unit else 2]
+    remedy = (
+        f"Give its true unit, as in {_flag(column, ' to '.join(units))}. If these patients really differ so "
+        f"much, give {_flag(column, SAME)}."
+    )
+    return Finding("other-scale", (column.name,), message, remedy)
+
+
+def _flag(column: Column, unit: str) -> str:
+    return shlex.join(["--unit", f"{column.name}={unit}"])
 
 
 def _likely_units(column: Column, median: float) -> tuple[str, str] | None:
@@ -72,13 +73,8 @@ def unrecorded_unit(column: Column, values: Array, unit: str) -> Finding:
     many = bool(column.seen) and len(np.unique(values[np.isfinite(values)])) >= _FEWEST_VALUES
     message = f"{column.name} is given in {unit}, but the model does not record its own unit."
     message += " The values are on the scale of training, and were taken as they are." * many
-    flag = shlex.join(["--unit", f"{column.name}={unit} to UNIT"])
-    remedy = f"State both units, even if they are the same, as in {flag}."
+    remedy = f"Give {_flag(column, SAME)}, or both units, as in {_flag(column, f'{unit} to UNIT')}."
     return Finding("unit-not-checked" if many else "unit-not-known", (column.name,), message, remedy)
-
-
-def _share_outside(values: Array, low: float, high: float) -> float:
-    return float(np.mean((values < low) | (values > high)))
 
 
 def units_for(column: Column) -> list[str]:

@@ -10,11 +10,12 @@ import pandas as pd
 
 from diarisk.config.settings import DataSettings
 from diarisk.data.cells import answer, each, has_code, numbers
+from diarisk.data.column import Column
 from diarisk.data.conditions import without_codes
 from diarisk.data.findings import Finding, raise_first_stop
 from diarisk.data.headers import by_column, given_headers, headers_for, missing_codes, renamed, with_new_names
 from diarisk.data.names import compact, heading
-from diarisk.data.scales import described, model_unit, other_scale, unrecorded_unit
+from diarisk.data.scales import SAME, described, model_unit, other_scale, unrecorded_unit
 from diarisk.data.schema import Schema
 from diarisk.data.units import Conversion, conversion, split_unit, unit_in
 from diarisk.errors import DiariskError
@@ -48,25 +49,22 @@ def translated(table: pd.DataFrame, schema: Schema, settings: DataSettings | Non
     settings = with_new_names(settings, {heading(header): name for name, header in headers.items()})
     table = _recoded(renamed(table, headers), settings.recode)
     units, codes = by_column(table, settings.units, "units"), missing_codes(table, settings)
-    converted, findings = [], []
+    conversions, findings = {}, []
     for column in (one for one in schema.inputs if one.name in headers):
         name, header = column.name, headers[column.name]
         if name in codes:
             table[name] = without_codes(table[name], codes[name])
-        if column.levels or column.is_date:
+        if column.levels or column.is_date or units.get(name) == SAME:
             continue
-        unit = units.get(name) or _unit_of(header, name, chosen=header in given.values())
-        unit, _, wanted = unit.partition(" to ")
-        wanted = unit and (wanted or model_unit(column))
+        unit, wanted = _units(column, header, units.get(name, ""), chosen=header in given.values())
         convert = conversion(described(column), unit, wanted) if wanted else Conversion()
-        if column.seen and (doubt := other_scale(column, table[name], bool(wanted), convert)):
+        if column.seen and (doubt := other_scale(column, table[name], convert)):
             findings.append(doubt)
         elif unit and not wanted:
             findings.append(unrecorded_unit(column, column.read(table[name]), unit))
         if convert != Conversion():
-            table[name] = _converted(table[name], convert, column.missing_codes)
-            converted.append(name)
-    return Translated(table, settings, converted, [*findings, *schema.eligibility.doubts(table)])
+            table[name], conversions[name] = _converted(table[name], convert, column.missing_codes), convert
+    return Translated(table, settings, list(conversions), [*findings, *schema.eligibility.doubts(table)])
 
 
 def _recoded(table: pd.DataFrame, recode: Mapping[str, Mapping[Any, Any]]) -> pd.DataFrame:
@@ -79,16 +77,23 @@ def _recoded(table: pd.DataFrame, recode: Mapping[str, Mapping[Any, Any]]) -> pd
     return table
 
 
-def _unit_of(header: Any, name: str, chosen: bool) -> str:
-    """A header that was matched by its stem, and not `chosen`, has to end in a unit."""
-    if compact(header) == compact(name):
-        return ""
-    if not (unit := unit_in(str(header))) and not chosen:
+def _units(column: Column, header: Any, stated: str, chosen: bool) -> tuple[str, str]:
+    """The file's unit and the model's, each empty if it is not known. `chosen` says that it was renamed."""
+    name, (unit, _, wanted) = column.name, stated.partition(" to ")
+    respelt = compact(header) != compact(name)
+    in_header = unit_in(str(header)) if respelt else ""
+    if respelt and not (in_header or chosen):
         raise DiariskError(
             f"{header} may be {name}, but {split_unit(str(header))[1]!r} is no unit that diarisk knows. If "
             f"it is, add {shlex.join(['--rename', f'{name}={header}'])}, and give any unit with --unit."
         )
-    return unit
+    if unit and in_header and conversion(described(column), unit, in_header) != Conversion():
+        raise DiariskError(
+            f"The header {header} says {in_header}, but the unit of {name} is given as {unit}. Correct the "
+            f"header, or add {shlex.join(['--unit', f'{name}={in_header}'])}."
+        )
+    unit = unit or in_header
+    return unit, unit and (wanted or model_unit(column))
 
 
 def _converted(cells: pd.Series, convert: Conversion, codes: tuple[str, ...]) -> pd.Series:

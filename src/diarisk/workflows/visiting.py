@@ -11,6 +11,7 @@ from diarisk.config.settings import DataSettings
 from diarisk.data.reading.layout import with_clean_names
 from diarisk.data.reading.reader import Source
 from diarisk.data.reading.sources import dataset_name, read_source
+from diarisk.data.scales import SAME
 from diarisk.data.units import known_unit
 from diarisk.errors import DiariskError, listing
 
@@ -30,7 +31,7 @@ class Visit:
         settings = _settings_of(self.source) if isinstance(self.source, str) else DataSettings(name="cohort")
         given = {key: value for key, value in self.changes.items() if value is not None}
         for units in given.get("units", {}).values():
-            for unit in units.split(" to "):
+            for unit in units.split(" to ") if units != SAME else ():
                 known_unit(unit)
         given |= {key: getattr(settings, key) | given.get(key, {}) for key in ("rename", "units")}
         if "path" in given and isinstance(self.source, str):
