@@ -10,6 +10,7 @@ from helpers import PIMA, QUICK, clinic, cohort_of, command, results, succeed
 import diarisk
 from diarisk import DiariskError
 from diarisk.config.settings import DataSettings
+from diarisk.data.conditions import rows_meeting
 from diarisk.data.schema import read_columns
 from diarisk.data.translation import translated
 
@@ -50,6 +51,15 @@ def test_each_way_to_say_it_gives_the_models_own_values(table, settings):
     before = table.copy()
     np.testing.assert_allclose(read(table, **settings), read(NEW), rtol=1e-9)
     pd.testing.assert_frame_equal(table, before)
+
+
+@pytest.mark.parametrize("condition", ["Waist (in)>=38.2", "waist_cm>=97.028"])
+def test_a_condition_is_in_the_unit_that_it_is_written_in(condition):
+    inches = (NEW.waist_cm / 2.54).round(1)
+    table = NEW.drop(columns="waist_cm").assign(**{"Waist (in)": inches})
+    ours = translated(table, SCHEMA, DataSettings(where=[condition]))
+    assert (inches == 38.2).any()
+    assert rows_meeting(ours.table, ours.settings, {})[1].tolist() == (inches >= 38.2).tolist()
 
 
 def test_codes_for_missing_and_unreadable_cells_are_not_converted():

@@ -2,7 +2,7 @@
 
 import operator
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -47,6 +47,17 @@ def asks_for_any_value(condition: str) -> bool:
     return bool(parts and parts[2] in ("=", "==") and parts[3] == _ANY_VALUE)
 
 
+def with_numbers(condition: str, convert: Callable[[float], float]) -> str:
+    """The same condition, for a column whose numbers were converted."""
+    if not (parts := _CONDITION.fullmatch(condition)):
+        return condition
+    name, sign, wanted = parts.groups()
+    choices = [
+        f"{convert(number(one)):.12g}" if np.isfinite(number(one)) else one for one in wanted.split("|")
+    ]
+    return f"{name}{sign}{'|'.join(choices)}"
+
+
 def rows_meeting(table: pd.DataFrame, settings: DataSettings, codes: Codes) -> tuple[dict[str, Array], Array]:
     """The rows that meet each condition of `data.sample` and `data.where`, and those that meet them all."""
     met = {
@@ -56,7 +67,9 @@ def rows_meeting(table: pd.DataFrame, settings: DataSettings, codes: Codes) -> t
     }
     eligible = np.all([np.ones(len(table), dtype=bool), *met.values()], axis=0)
     if not eligible.any():
-        raise DiariskError(f"No rows are left: none meets {' and '.join(met)}.")
+        raise DiariskError(
+            f"No rows are left: none meets {' and '.join(met)}." if met else "There are no rows."
+        )
     return met, eligible
 
 

@@ -2,7 +2,7 @@
 
 import shlex
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ import pandas as pd
 from diarisk.config.settings import DataSettings
 from diarisk.data.cells import answer, each, has_code, numbers
 from diarisk.data.column import Column
-from diarisk.data.conditions import without_codes
+from diarisk.data.conditions import column_of, with_numbers, without_codes
 from diarisk.data.findings import Finding, raise_first_stop
 from diarisk.data.headers import by_column, given_headers, headers_for, missing_codes, renamed, with_new_names
 from diarisk.data.names import compact, heading
@@ -19,6 +19,8 @@ from diarisk.data.scales import SAME, described, model_unit, other_scale, unreco
 from diarisk.data.schema import Schema
 from diarisk.data.units import Conversion, conversion, split_unit, unit_in
 from diarisk.errors import DiariskError
+
+_DECIMALS = 6  # so that a converted value still equals the limit that it equalled
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +45,7 @@ def renamed_and_recoded(table: pd.DataFrame, settings: DataSettings) -> pd.DataF
 
 def translated(table: pd.DataFrame, schema: Schema, settings: DataSettings | None = None) -> Translated:
     """Columns that the model does not know are kept as they are, and those that it lacks stay absent."""
-    settings = settings or DataSettings()
+    settings = as_given = settings or DataSettings()
     given = given_headers(table, settings)
     headers = headers_for(table, schema, given)
     settings = with_new_names(settings, {heading(header): name for name, header in headers.items()})
@@ -64,7 +66,29 @@ def translated(table: pd.DataFrame, schema: Schema, settings: DataSettings | Non
             findings.append(unrecorded_unit(column, column.read(table[name]), unit))
         if convert != Conversion():
             table[name], conversions[name] = _converted(table[name], convert, column.missing_codes), convert
+    settings = _with_limits(settings, as_given, conversions) if conversions else settings
     return Translated(table, settings, list(conversions), [*findings, *schema.eligibility.doubts(table)])
+
+
+def _with_limits(
+    settings: DataSettings, as_given: DataSettings, conversions: Mapping[str, Conversion]
+) -> DataSettings:
+    """A condition is in the file's unit, unless it is written with a name of the model's that holds one."""
+
+    def converted(condition: str, written: str) -> str:
+        name = column_of(condition)
+        if name not in conversions or (compact(column_of(written)) == compact(name) and unit_in(name)):
+            return condition
+        return with_numbers(condition, lambda limit: np.round(conversions[name](limit), _DECIMALS))
+
+    return replace(
+        settings,
+        where=list(map(converted, settings.where, as_given.where)),
+        sample=list(map(converted, settings.sample, as_given.sample)),
+        score_items={
+            item: converted(one, as_given.score_items[item]) for item, one in settings.score_items.items()
+        },
+    )
 
 
 def _recoded(table: pd.DataFrame, recode: Mapping[str, Mapping[Any, Any]]) -> pd.DataFrame:
@@ -100,5 +124,5 @@ def _converted(cells: pd.Series, convert: Conversion, codes: tuple[str, ...]) ->
     """A code for missing, and whatever is no number, stays as it is."""
     values = numbers(cells)
     kept = np.isinf(values) | has_code(cells, codes, values)
-    converted = pd.Series(np.round(convert(values), 9), index=cells.index)
+    converted = pd.Series(np.round(convert(values), _DECIMALS), index=cells.index)
     return converted.astype(object).mask(kept, cells) if kept.any() else converted
