@@ -144,3 +144,13 @@ def test_training_rows_are_known_in_other_units(no_figures):
     diarisk.train(table, "dm", name="a", model="logistic", overrides=QUICK)
     inches = table.assign(waist_cm=(table.waist_cm / 2.54).round(2))
     assert diarisk.validate("a/1", inches, units={"waist_cm": "in"})["seen_in_training"] == 500
+
+
+def test_training_rows_are_known_although_a_site_rounded_them(no_figures):
+    table = clinic(500).round({"glucose": 0})
+    diarisk.train(table, "dm", name="a", model="logistic", units={"glucose": "mg/dL"}, overrides=QUICK)
+    both = pd.concat([table, clinic(300, 1)])
+    both["glucose (mmol/L)"] = (both.pop("glucose") / 18.016).round(1)
+    assert 290 <= diarisk.validate("a/1", both)["rows"] <= 300
+    diarisk.update("a/1", both)
+    assert diarisk.validate("a/2", both)["rows"] == 0

@@ -8,6 +8,8 @@ from helpers import QUICK, clinic, command, results, succeed
 from sklearn.metrics import roc_auc_score
 
 import diarisk
+from diarisk.data.cohort.repeats import cell_prints, seen_before
+from diarisk.data.column import Column
 from diarisk.report import style
 from diarisk.tracking.store import open_store
 
@@ -131,3 +133,15 @@ def test_a_predictor_that_is_now_mostly_missing_is_named():
     _, codes = validated(NEW.assign(glucose=NEW.glucose.where(NEW.index % 5 == 0)))
     assert "now-missing" in codes
     assert "glucose is missing in 80% of rows" in succeed("predict", "clinic/1", "other.csv").err
+
+
+@pytest.mark.parametrize("known", [500, 3000, 50_000])
+def test_a_whole_copy_of_coarse_rows_is_seen_and_a_fresh_sample_is_not(known):
+    rng, columns = np.random.default_rng(0), [Column(name) for name in "abcde"]
+
+    def prints(rows):
+        return cell_prints(columns, (rng.normal(size=(rows, 1)) + rng.normal(size=(rows, 5))).round())
+
+    training = prints(known)
+    assert seen_before(training[:3000], training.sum(axis=1)).beyond_chance
+    assert not seen_before(prints(3000), training.sum(axis=1)).beyond_chance

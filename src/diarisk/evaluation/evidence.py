@@ -67,6 +67,10 @@ class Evidence:
     def rows_seen(self, schema: Schema, values: Array) -> Matches:
         return seen_before(cell_prints(schema.columns, values, self.salt), self.row_prints)
 
+    def rows_known(self, schema: Schema, values: Array) -> Array:
+        """Which rows match, by chance or not."""
+        return np.isin(cell_prints(schema.columns, values, self.salt).sum(axis=1), self.row_prints)
+
     def ids_seen(self, ids: Array) -> Array:
         written, by_value = (_id_prints(one, self.salt) for one in (_AS_WRITTEN + ids, map(key, ids)))
         return np.isin(written, self.id_prints) | np.isin(by_value, self.id_prints)

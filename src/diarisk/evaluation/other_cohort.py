@@ -22,7 +22,7 @@ from diarisk.data.schema import Conformed, Schema
 from diarisk.data.translation import translated
 from diarisk.data.weighting import Weighting
 from diarisk.evaluation.evidence import Evidence
-from diarisk.evaluation.overlap import Overlap, as_recorded, overlap
+from diarisk.evaluation.overlap import Overlap, Recorded, overlap
 from diarisk.evaluation.predictions import Predictions
 from diarisk.evaluation.subgroups import Labels, subgroup_labels
 from diarisk.evaluation.weighing import judging_weights
@@ -122,21 +122,21 @@ def other_cohort(
     rows = schema.conform(flow.table)
     predictors = [present[heading(name)] for name in schema.names]
     patients = find_patients(enrolled.described, identity, predictors, flow.y, "once")
-    recorded = as_recorded(schema, rows.values, ours.converted)
+    recorded = Recorded.of(schema, rows.values, ours.converted)
     shared = overlap(schema, recorded, identity.ids, patients.groups, evidence)
     sample = enrolled.sample(rows.values, tuple(column.feature for column in schema.columns), patients.groups)
     findings += [*ours.findings, *enrolled.findings, *patients.findings]
     return OtherCohort(
-        settings,
-        schema,
-        flow,
-        patients,
-        rows,
-        sample,
-        weighting,
-        risks(rows),
-        shared,
-        findings,
-        recorded,
-        identity.ids,
+        settings=settings,
+        schema=schema,
+        flow=flow,
+        patients=patients,
+        rows=rows,
+        sample=sample,
+        weighting=weighting,
+        risk=risks(rows),
+        overlap=shared,
+        findings=findings,
+        recorded=recorded.values,
+        ids=identity.ids,
     )

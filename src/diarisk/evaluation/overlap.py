@@ -1,7 +1,10 @@
 """Which rows of another cohort a model was trained on."""
 
-from collections.abc import Collection
-from dataclasses import dataclass
+import itertools
+import math
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
@@ -9,6 +12,8 @@ from diarisk.data.sample import Array
 from diarisk.data.schema import Schema
 from diarisk.errors import counted
 from diarisk.evaluation.evidence import Evidence
+
+_MOST_TRIED = 250
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,9 +26,45 @@ class Overlap:
     words: str
 
 
+@dataclass(frozen=True, eq=False)
+class Recorded:
+    """Values with each converted one rounded as training's were, so that a copy can still match.
+
+    A site that rounded more coarsely leaves some `doubt`: by column, the amounts that a value may be off by.
+    """
+
+    values: Array
+    doubt: dict[int, Array]
+
+    @classmethod
+    def of(cls, schema: Schema, values: Array, converted: Collection[str]) -> Self:
+        recorded, doubt = values.copy(), {}
+        for j, column in enumerate(schema.columns):
+            if column.name in converted:
+                known = np.array([*column.seen, *column.quantiles])
+                decimals = next((k for k in range(6) if np.array_equal(known.round(k), known)), 6)
+                recorded[:, j], gaps = values[:, j].round(decimals), np.diff(np.unique(values[:, j]))
+                steps = np.fmin.reduce(gaps, initial=np.inf) * 10**decimals
+                if 1 <= steps < np.inf:
+                    reach = min(int(steps + 1) // 2, _MOST_TRIED)
+                    doubt[j] = np.arange(-reach, reach + 1) / 10**decimals
+        return cls(recorded, doubt)
+
+    @property
+    def ways(self) -> int:
+        return math.prod(map(len, self.doubt.values()))
+
+    def each_way(self) -> Iterator[Array]:
+        for amounts in itertools.product(*self.doubt.values()):
+            values = self.values.copy()
+            values[:, list(self.doubt)] += amounts
+            yield values
+
+
 def overlap(
-    schema: Schema, values: Array, ids: Array | None, groups: Array, evidence: Evidence | None
+    schema: Schema, recorded: Recorded, ids: Array | None, groups: Array, evidence: Evidence | None
 ) -> Overlap:
+    values = recorded.values
     nothing = np.zeros(len(values), dtype=bool)
     if evidence is None:
         words = (
@@ -31,6 +72,10 @@ def overlap(
         )
         return Overlap(None, nothing, False, words)
     matches = evidence.rows_seen(schema, values)
+    too_rounded = recorded.ways > _MOST_TRIED
+    if matches.beyond_chance and recorded.doubt and not too_rounded:
+        rows = np.any([evidence.rows_known(schema, one) for one in recorded.each_way()], axis=0)
+        matches = replace(matches, rows=rows)
     shared = nothing if ids is None else evidence.ids_seen(ids)
     words = f"{matches.count:,} of {len(values):,} rows "
     if matches.beyond_chance:
@@ -45,16 +90,7 @@ def overlap(
         )
     if evidence.partial:
         words += " The rows of the first cohort were not checked, as their fingerprints are in another store."
+    if unmatched := too_rounded and not (ids is not None and len(evidence.id_prints)):
+        words += " Copies were not checked in full, as the converted values are rounded too coarsely."
     seen = np.isin(groups, groups[shared | (matches.rows & matches.beyond_chance)])
-    return Overlap(matches.count, seen, not (no_ids or evidence.partial), words)
-
-
-def as_recorded(schema: Schema, values: Array, converted: Collection[str]) -> Array:
-    """Converted values, rounded to as many decimals as training's had, so that a copy can still match."""
-    values = values.copy()
-    for j, column in enumerate(schema.columns):
-        if column.name in converted:
-            known = np.array([*column.seen, *column.quantiles])
-            decimals = next((k for k in range(6) if np.array_equal(known.round(k), known)), 6)
-            values[:, j] = values[:, j].round(decimals)
-    return values
+    return Overlap(matches.count, seen, not (no_ids or evidence.partial or unmatched), words)

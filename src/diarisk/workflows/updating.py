@@ -104,7 +104,7 @@ def recalibrated_on(
         mean_risk=float(risk.mean()),
         flagged_share=float(new.flagged.mean()),
     )
-    schema = _describing(parent.schema, sample.values)
+    schema = _describing(parent.schema, cohort.recorded[rows])
     part = recalibrated(parent.model, change.slope, change.intercept)
     evidence = _knowing_both(evidence or Evidence.of_unknown_rows(), cohort)
     return Update(

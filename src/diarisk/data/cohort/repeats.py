@@ -1,7 +1,7 @@
 """Equal rows, within a file or between two, and whether chance explains them."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -59,7 +59,11 @@ def repeats_within(prints: Array) -> Matches:
 def seen_before(prints: Array, fingerprints: Array) -> Matches:
     """Rows whose fingerprint is among the given ones."""
     known = pd.Index(fingerprints).unique()
-    return _against_chance(prints, lambda rows: known.get_indexer(pd.Index(rows)) >= 0)
+    matches = _against_chance(prints, lambda rows: known.get_indexer(pd.Index(rows)) >= 0)
+    # Chance can match most coarse rows. Yet it would miss many of those that are the only ones of their kind.
+    lone = np.sum(~pd.Index(prints.sum(axis=1)).duplicated(keep=False))
+    none_missed = 10 * (len(prints) - matches.count) + 20 < min(lone, len(prints) - matches.expected)
+    return replace(matches, beyond_chance=bool(matches.beyond_chance or none_missed))
 
 
 def _against_chance(prints: Array, match: Callable[[Array], Array]) -> Matches:
