@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from helpers import QUICK, clinic, command, results, succeed
+from mlflow.artifacts import download_artifacts
 from sklearn.metrics import roc_auc_score
 
 import diarisk
@@ -145,3 +146,11 @@ def test_a_whole_copy_of_coarse_rows_is_seen_and_a_fresh_sample_is_not(known):
     training = prints(known)
     assert seen_before(training[:3000], training.sum(axis=1)).beyond_chance
     assert not seen_before(prints(3000), training.sum(axis=1)).beyond_chance
+
+
+def test_a_loaded_folder_is_not_taken_for_the_champion_of_its_name():
+    succeed("promote", "clinic/1", "--force", "test")
+    folder = download_artifacts(open_store().client.get_model_version_download_uri("clinic", "2"))
+    assert (
+        diarisk.validate(diarisk.load(folder), NEW)["metrics"] == diarisk.validate("clinic/2", NEW)["metrics"]
+    )

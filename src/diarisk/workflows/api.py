@@ -13,10 +13,10 @@ from pydantic import TypeAdapter, ValidationError
 
 from diarisk.config.overrides import from_command_line, quoted
 from diarisk.config.settings import DataSettings
-from diarisk.errors import DiariskError, unknown
+from diarisk.errors import DiariskError, listing, unknown
 from diarisk.files import finite
-from diarisk.scoring.predictor import Predictor
 from diarisk.tracking.environment import our_mlflow_settings
+from diarisk.tracking.loading import Model
 from diarisk.workflows.jobs import Training
 from diarisk.workflows.visiting import Visit
 
@@ -24,7 +24,6 @@ if TYPE_CHECKING:
     from diarisk.workflows.study import Study
 
 Folder = str | os.PathLike[str] | None
-Model = str | os.PathLike[str] | Predictor
 Results = dict[str, Any]
 
 
@@ -129,7 +128,7 @@ def validate(
     Parameters
     ----------
     model : str or path
-        As for `diarisk.load`, or a registered model that it returned.
+        As for `diarisk.load`, or a model that it returned.
     frame : DataFrame
     out : path, optional
         Where to write the report and `results.json`.
@@ -144,7 +143,7 @@ def validate(
     from diarisk.workflows.validate import validate
 
     with our_mlflow_settings():
-        return _results(validate(_named(model), _visit(frame, data, waive), _path(out), replace).results)
+        return _results(validate(model, _visit(frame, data, waive), _path(out), replace).results)
 
 
 def compare(
@@ -162,7 +161,15 @@ def compare(
     from diarisk.workflows.compare import compare_models, rankings_json
     from diarisk.workflows.compare_on import compare_on
 
-    names = [_named(one) for some in models for one in (some if isinstance(some, list | tuple) else [some])]
+    names = [
+        one
+        for some in models
+        for one in (some if isinstance(some, Sequence) and not isinstance(some, str) else [some])
+    ]
+    if not names or (on is None and data):
+        raise DiariskError(
+            f"{listing(data)} needs a cohort, as on=." if names else "Name the models to compare."
+        )
     with our_mlflow_settings():
         if on is None:
             return _results(rankings_json(compare_models(names, _path(out), replace)))
@@ -204,9 +211,7 @@ def update(
         Request(method, threshold, sensitivity, name),
     )
     with our_mlflow_settings():
-        return _results(
-            update(_named(model), visit, request, _path(out), replace, tuple(_listed(waive))).results
-        )
+        return _results(update(model, visit, request, _path(out), replace, tuple(_listed(waive))).results)
 
 
 def monitor(
@@ -226,7 +231,7 @@ def monitor(
     from diarisk.workflows.monitor import monitor
 
     with our_mlflow_settings():
-        return _results(monitor(_named(model), _visit(frame, data, waive), date, _path(out), replace).results)
+        return _results(monitor(model, _visit(frame, data, waive), date, _path(out), replace).results)
 
 
 def _training(
@@ -263,10 +268,6 @@ def _require_frame(frame: object) -> None:
         raise DiariskError(
             "Give a pandas DataFrame. For a file, use the command, as in `diarisk train data.path=FILE`."
         )
-
-
-def _named(model: Any) -> str:
-    return model.label if isinstance(model, Predictor) else os.fspath(model)
 
 
 def _path(out: Folder) -> str | None:

@@ -12,7 +12,7 @@ from diarisk.evaluation.evidence import Evidence
 from diarisk.evaluation.weighing import on_common_weights
 from diarisk.files import write_json
 from diarisk.scoring.predictor import Predictor
-from diarisk.tracking.loading import load
+from diarisk.tracking.loading import Model, load
 from diarisk.tracking.runs import Run
 from diarisk.tracking.store import store_exists, store_to_read
 from diarisk.workflows.outputs import claimed_folder, comparison_json
@@ -38,7 +38,7 @@ def same_patients(a: Evidence | None, b: Evidence | None) -> bool:
 
 
 def compare_models(
-    models: Sequence[str], out: str | Path | None = None, replace_out: bool = False
+    models: Sequence[Model], out: str | Path | None = None, replace_out: bool = False
 ) -> list[list[Entry]]:
     """A ranking for each set of patients. Net benefit is compared at the best model's threshold."""
     if len(models) < 2:

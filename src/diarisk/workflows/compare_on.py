@@ -18,7 +18,7 @@ from diarisk.files import write_json, write_text
 from diarisk.report import comparison_plots, prose, style
 from diarisk.report.pages import page
 from diarisk.scoring.predictor import Predictor
-from diarisk.tracking.loading import load
+from diarisk.tracking.loading import Model, load
 from diarisk.tracking.runs import Run
 from diarisk.tracking.store import store_exists, store_to_read
 from diarisk.workflows.outputs import claimed_folder, cohort_json, head_to_head_json, scores_json
@@ -37,7 +37,7 @@ class ComparedOn:
 
 
 def compare_on(
-    models: Sequence[str], visit: Visit, out: str | Path | None = None, replace_out: bool = False
+    models: Sequence[Model], visit: Visit, out: str | Path | None = None, replace_out: bool = False
 ) -> ComparedOn:
     """The first model is the reference. Only rows that every model can be judged on are used."""
     site, predictors = visit.read(), _by_label(models, visit)
@@ -80,11 +80,12 @@ def compare_on(
     return ComparedOn(paired, scores, first.weighting, findings, out, results)
 
 
-def _by_label(models: Sequence[str], visit: Visit) -> Mapping[str, Predictor]:
+def _by_label(models: Sequence[Model], visit: Visit) -> Mapping[str, Predictor]:
     """Two folders may hold models of one name."""
     predictors: dict[str, Predictor] = {}
     for model in models:
         predictor = load(model, visit.waive)
         if all(one.card.run_id != predictor.card.run_id for one in predictors.values()):
-            predictors[model if predictor.label in predictors else predictor.label] = predictor
+            label = predictor.label
+            predictors[f"{label} ({len(predictors) + 1})" if label in predictors else label] = predictor
     return predictors

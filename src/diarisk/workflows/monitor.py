@@ -28,7 +28,7 @@ from diarisk.report import monitor_plots, prose, style
 from diarisk.report.pages import page
 from diarisk.scoring.flag import is_flagged
 from diarisk.scoring.predictor import Predictor
-from diarisk.tracking.loading import load
+from diarisk.tracking.loading import Model, load
 from diarisk.tracking.records import about, monitored_batches, today
 from diarisk.tracking.runs import Run, create_run, running
 from diarisk.workflows.outputs import claimed_folder, published
@@ -77,7 +77,7 @@ class Monitored:
 
 
 def monitor(
-    model: str,
+    model: Model,
     visit: Visit,
     date: str | None = None,
     out: str | Path | None = None,

@@ -12,7 +12,7 @@ from diarisk.report import comparison_plots, prose, style
 from diarisk.report.pages import page
 from diarisk.scoring.card import Validated, once_each
 from diarisk.scoring.predictor import Predictor
-from diarisk.tracking.loading import load
+from diarisk.tracking.loading import Model, load
 from diarisk.tracking.records import PARENT, about, today, validations
 from diarisk.tracking.registry import model_name, register
 from diarisk.tracking.runs import Run, create_run, running
@@ -31,7 +31,7 @@ class Updated:
 
 
 def update(
-    model: str,
+    model: Model,
     visit: Visit | None,
     request: Request,
     out: str | Path | None = None,

@@ -20,8 +20,7 @@ from diarisk.report import performance_plots, prose, style, weighing
 from diarisk.report.pages import judged, page
 from diarisk.scoring.card import Validated, once_each
 from diarisk.scoring.predictor import Predictor
-from diarisk.tracking.loading import load
-from diarisk.tracking.model_format import is_folder
+from diarisk.tracking.loading import Model, load
 from diarisk.tracking.records import about, today, validations
 from diarisk.tracking.runs import Run, create_run, running
 from diarisk.tracking.store import Store
@@ -62,7 +61,7 @@ def points_of(predictor: Predictor, cohort: OtherCohort, rows: Array) -> tuple[l
 
 
 def validate(
-    model: str, visit: Visit, out: str | Path | None = None, replace_out: bool = False
+    model: Model, visit: Visit, out: str | Path | None = None, replace_out: bool = False
 ) -> Validation:
     site, predictor, store = visit.read(), load(model, visit.waive), tidied_store()
     cohort = scored_by(predictor, Run(store, predictor.card.run_id).evidence(), site)
@@ -73,7 +72,7 @@ def validate(
         result = replace(result, findings=[*result.findings, *findings])
         results = _record(run, predictor, result, out)
         run.log_data(site.name, cohort.data_hash, "validation")
-        if not is_folder(model):
+        if "/" in predictor.label:  # the label of a folder has no version
             _link(store, predictor, run)
     return Validation(predictor, result, out, results)
 
