@@ -79,6 +79,7 @@ def test_moving_a_threshold_is_as_good_as_retraining(trained, no_figures, source
     [
         ([], "Name a cohort"),
         (["--sensitivity", "0.9"], "Name a cohort"),
+        (["--waive", "site"], "no condition on site"),
         (["--threshold", "20"], "between 0 and 1"),
         (["--threshold", "0.2", "--sensitivity", "0.9"], "not both"),
     ],
@@ -107,3 +108,16 @@ def test_a_survey_is_recalibrated_to_its_population(no_figures):
     diarisk.update("a/1", table, method="intercept", **design)
     risk = diarisk.load("a/2").predict(table).risk
     assert np.average(risk, weights=table.wt) == pytest.approx(np.average(table.dm, weights=table.wt))
+    later = surveyed(30, 60, rng)[0]
+    assert diarisk.validate("a/2", later)["prevalence"] == pytest.approx(
+        np.average(later.dm, weights=later.wt)
+    )
+
+
+def test_a_model_that_is_updated_on_a_follow_up_takes_its_horizon(no_figures):
+    rng = np.random.default_rng(0)
+    first = followed(600, rng)[0].drop(columns=["years", "died"])
+    diarisk.train(first, "dm", name="a", model="logistic", overrides=QUICK)
+    diarisk.update("a/1", followed(1500, rng)[0], **FOLLOW_UP)
+    assert diarisk.load("a/2").card.condition == "diabetes within 5 years"
+    assert diarisk.validate("a/2", followed(600, rng)[0])["flow"]["left"] > 0

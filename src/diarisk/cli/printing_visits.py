@@ -92,7 +92,7 @@ def update(done: Updated) -> None:
     made = done.update
     print_findings(made.findings)
     if made.paired:
-        _flow(done.results, made.weighting)
+        _flow(done.results, made.model.schema.weighting)
         print("The updated model's figures are cross-validated.")
         _paired(made.paired)
     else:

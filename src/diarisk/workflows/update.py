@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from diarisk.errors import DiariskError, counted
+from diarisk.errors import DiariskError, counted, listing
 from diarisk.estimate import metrics_json
 from diarisk.files import write_json, write_text
 from diarisk.report import comparison_plots, prose, style
@@ -38,7 +38,12 @@ def update(
     replace_out: bool = False,
     waive: tuple[str, ...] = (),
 ) -> Updated:
-    site, parent, store = visit and visit.read(), load(model, waive), tidied_store()
+    site, bound, store = visit and visit.read(), load(model), tidied_store()
+    if (parent := bound.waiving(waive)) is bound and waive:
+        conditions = listing(bound.schema.eligibility.conditions) or "none"
+        raise DiariskError(
+            f"{bound.label} has no condition on {listing(waive)} to waive. It has {conditions}."
+        )
     name, evidence = model_name(request.name, parent.card.name), Run(store, parent.card.run_id).evidence()
     cohort = site and scored_by(parent, evidence, site)
     dataset = site.name if site else ""
@@ -91,7 +96,7 @@ def _history(parent: Predictor, external: list[Validated], made: Update, dataset
 
 def _record(run: Run, made: Update, dataset: str, out: Path) -> dict[str, Any]:
     model, parent, paired = made.model, made.parent, made.paired
-    weighting = made.weighting
+    weighting = model.schema.weighting
     results = cohort_json(made.counts, weighting, model.schema.names, made.findings, made.exclusions)
     results |= {
         "command": "update",

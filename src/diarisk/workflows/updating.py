@@ -10,7 +10,6 @@ from diarisk.data.cohort.repeats import cell_prints
 from diarisk.data.findings import Finding
 from diarisk.data.sample import Array
 from diarisk.data.schema import Schema
-from diarisk.data.weighting import Weighting
 from diarisk.errors import DiariskError, unknown
 from diarisk.evaluation.bootstrap import Metrics, estimate
 from diarisk.evaluation.evidence import Evidence
@@ -68,7 +67,6 @@ class Update:
     counts: Counts
     exclusions: list[Exclusion]
     findings: list[Finding]
-    weighting: Weighting
 
     @property
     def before(self) -> Metrics:
@@ -99,12 +97,14 @@ def recalibrated_on(
         metrics=estimate([new]),
         findings=[*parent.card.findings, *(one.code for one in findings)],
         data_hash=cohort.data_hash,
+        outcome="future" if cohort.weighting.horizon else parent.card.outcome,
+        horizon=cohort.weighting.horizon,
         surveyed=bool(cohort.weighting.weight),
         weighted_share=old.prevalence if weighted else None,
         mean_risk=float(risk.mean()),
         flagged_share=float(new.flagged.mean()),
     )
-    schema = _describing(parent.schema, cohort.recorded[rows])
+    schema = replace(_describing(parent.schema, cohort.recorded[rows]), weighting=cohort.weighting)
     part = recalibrated(parent.model, change.slope, change.intercept)
     evidence = _knowing_both(evidence or Evidence.of_unknown_rows(), cohort)
     return Update(
@@ -116,7 +116,6 @@ def recalibrated_on(
         counts=counts,
         exclusions=cohort.exclusions(cohort.unfit),
         findings=findings,
-        weighting=cohort.weighting,
     )
 
 
@@ -154,7 +153,6 @@ def without_cohort(parent: Predictor, evidence: Evidence, request: Request) -> U
         counts=Counts(card.events, card.rows - card.events, 0, 0, 0),
         exclusions=[],
         findings=[],
-        weighting=parent.schema.weighting,
     )
 
 
