@@ -50,11 +50,15 @@ def test_models_for_different_people_are_paired_on_those_that_they_share(no_figu
 
 def test_the_point_score_travels_with_the_model(no_figures):
     items = {"age": "age", "male": "sex=male", "bmi": "bmi", "inactive": "smoking=current"}
-    diarisk.train(clinic(400), "dm", name="a", model="logistic", score_items=items, overrides=QUICK)
+    diarisk.train(
+        clinic(400), "dm", name="a", model="logistic", score_items=items, drop=["smoking"], overrides=QUICK
+    )
     later = clinic(500, 1)
     points = np.digitize(later.age, [40, 50, 60]) + np.digitize(later.bmi.fillna(0), [25, 30, 40])
     points += 1 * (later.sex == "male") + 1 * (later.smoking == "current")
-    theirs, rename = later.rename(columns={"age": "years"}), {"age": "years"}
+    theirs, rename = later.rename(columns={"age": "years", "smoking": "SMO KING"}), {"age": "years"}
+    lacking = diarisk.validate("a/1", later.drop(columns="smoking"))
+    assert (lacking["scores"], [one["code"] for one in lacking["findings"]]) == ({}, ["score-not-judged"])
     for found in (
         diarisk.validate("a/1", theirs, rename=rename),
         diarisk.compare("a/1", on=theirs, rename=rename),

@@ -29,7 +29,7 @@ SEVERITIES = {
     "binding-sample": Severity.WARNING,
     "now-missing": Severity.WARNING,
     "outcomes-not-judged": Severity.WARNING,
-    "score-not-judged": Severity.NOTE,
+    "score-not-judged": Severity.WARNING,
     "outcomes-left-out": Severity.WARNING,
     "diagnosed-just-after": Severity.WARNING,
     "uneven-weights": Severity.WARNING,

@@ -7,7 +7,7 @@ from typing import Any
 from diarisk.config.compose import compose
 from diarisk.data.conditions import column_of
 from diarisk.data.findings import Finding
-from diarisk.data.names import spelling
+from diarisk.data.names import compact
 from diarisk.data.sample import Array
 from diarisk.errors import DiariskError
 from diarisk.estimate import metrics_json
@@ -43,21 +43,20 @@ def scored_by(predictor: Predictor, evidence: Evidence | None, site: Site) -> Ot
 
 
 def points_of(predictor: Predictor, cohort: OtherCohort, rows: Array) -> tuple[list[Points], list[Finding]]:
-    """The point scores, by the dataset's own items or else by those of the model's that it has."""
+    """The point scores, by the dataset's items or else the model's. One that lost an item would flatter it."""
     table, settings = cohort.flow.table[rows], cohort.settings
-    present = set(map(spelling, table.columns))
+    headers = {compact(header): header for header in table.columns}
     items = settings.score_items or {
-        item: source
+        item: headers.get(compact(name := column_of(source)), name) + source.removeprefix(name)
         for item, source in predictor.card.score_items.items()
-        if spelling(column_of(source)) in present
     }
     if not items or not rows.any():
         return [], []
     try:
         return point_scores(table, replace(settings, score_items=items), compose().score), []
     except DiariskError as error:
-        message = f"No point score is shown. {error}"
-        return [], [Finding("score-not-judged", (), message, "Map its items in a dataset's score_items.")]
+        remedy = "Name its column with --rename, or map the items in a dataset's score_items."
+        return [], [Finding("score-not-judged", (), f"No point score is shown. {error}", remedy)]
 
 
 def validate(
