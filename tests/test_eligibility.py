@@ -51,6 +51,11 @@ def test_conditions_that_say_nothing_of_a_new_patient_do_not_bind():
     assert schema.eligibility.conditions == ["known=0"]
 
 
+def test_a_column_of_blanks_is_no_check():
+    [finding] = translated(NEW.assign(known=None), schema_for("known=0")).findings
+    assert finding.code == "eligibility-not-checked"
+
+
 def test_a_new_code_does_not_slip_past_a_condition_in_silence():
     schema = schema_for("sex!=male")
     assert not translated(NEW, schema).findings

@@ -14,6 +14,8 @@ from diarisk.data.names import compact, spelling
 from diarisk.data.sample import Array
 from diarisk.errors import listing
 
+_FEW = 0.05
+
 
 @dataclass(frozen=True)
 class Criterion:
@@ -52,7 +54,7 @@ class Eligibility:
         return {one.condition: one.truth(table) == 0 for one in self.criteria if one.column.name in table}
 
     def doubts(self, table: pd.DataFrame) -> Iterator[Finding]:
-        """Conditions whose columns the table lacks, and those that a new code meets only by being new."""
+        """Conditions whose columns are absent or often blank, and those that a code meets by being new."""
         if absent := [one for one in self.criteria if one.column.name not in table]:
             names = tuple(dict.fromkeys(one.column.name for one in absent))
             message = (
@@ -61,9 +63,13 @@ class Eligibility:
             )
             remedy = "Add the column, or leave the others out yourself."
             yield Finding("eligibility-not-checked", names, message, remedy)
-        for one in (one for one in self.criteria if one.column.levels and one not in absent):
-            name = one.column.name
-            if (np.isinf(one.column.read(table[name])) & (one.truth(table) == 1)).any():
+        for one in (one for one in self.criteria if one.column.name in table):
+            name, truth = one.column.name, one.truth(table)
+            if np.isnan(truth).sum() > _FEW * len(truth):
+                message = f"{one.condition} was not checked in the rows in which {name} is missing."
+                remedy = "Fill it in, or leave those rows out yourself."
+                yield Finding("eligibility-not-checked", (name,), message, remedy)
+            if one.column.levels and (np.isinf(one.column.read(table[name])) & (truth == 1)).any():
                 message = (
                     f"{name} has values that training did not, which were taken to meet {one.condition}. "
                     f"Training had {listing(one.column.levels)}."
