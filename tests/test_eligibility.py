@@ -13,6 +13,7 @@ from sklearn.metrics import roc_auc_score
 import diarisk
 from diarisk.data.translation import translated
 from diarisk.scoring import format_1
+from diarisk.tracking.records import validations
 from diarisk.tracking.store import open_store
 
 
@@ -106,6 +107,14 @@ def test_validation_leaves_them_out_and_counts_them(no_figures):
     assert found["metrics"]["auroc"]["value"] == pytest.approx(
         roc_auc_score(eligible.dm, model.predict(eligible).risk)
     )
+
+
+def test_the_card_keeps_what_qualifies_a_validation(no_figures):
+    model = train(where=["known=0"])
+    diarisk.validate(model, NEW.drop(columns="known"), where=["age<70"])
+    assert [one.how for one in validations(open_store(), model)] == [
+        "external, only age<70, eligibility not checked"
+    ]
 
 
 def test_a_condition_can_be_waived_once_or_for_good(no_figures):

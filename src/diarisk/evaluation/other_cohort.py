@@ -58,6 +58,20 @@ class OtherCohort:
     def judged(self) -> Array:
         return np.asarray(~np.any(list(self.unfit.values()), axis=0))
 
+    @property
+    def how(self) -> str:
+        """How it judges a model, with what has to stand beside its figures wherever they are quoted."""
+        settings, codes = self.settings, {finding.code for finding in self.findings}
+        unchecked = {"overlap": not self.overlap.checked, "eligibility": "eligibility-not-checked" in codes}
+        caveats = [
+            *(f"only {condition}" for condition in (*settings.sample, *settings.where)),
+            *([f"at a prevalence of {settings.prevalence:g}"] if settings.prevalence else []),
+            *(f"{what} not checked" for what, holds in unchecked.items() if holds),
+            *["without all its weights"] * ("weighting-not-found" in codes),
+            *[f"{(unscored := np.mean(~self.rows.usable)):.0%} got no risk"] * int(unscored > 0.05),
+        ]
+        return ", ".join(["external", *caveats])
+
     def exclusions(self, unfit: Mapping[str, Array]) -> list[Exclusion]:
         exclusions, kept = list(self.flow.exclusions), np.ones(len(self.sample), dtype=bool)
         for reason, rows in unfit.items():

@@ -42,11 +42,12 @@ def validations(store: Store | None, predictor: Predictor) -> list[Validated]:
 
 
 def _validated(label: str, run: Any, prefix: str) -> Validated:
-    logged, unchecked = run.data.metrics, "not checked" in run.data.tags.get("overlap", "")
+    """A run of format 1 has no tag for how it judged, and left no ineligible row out."""
+    logged = run.data.metrics
     return Validated(
         model=label,
         cohort=run.data.params["data.name"],
-        how=f"external{', overlap not checked' * unchecked}",
+        how=run.data.tags.get("how", "external, by an earlier release"),
         date=f"{datetime.fromtimestamp(run.info.start_time / 1000, UTC):%Y-%m-%d}",
         rows=int(logged["rows"]),
         events=int(logged["events"]),

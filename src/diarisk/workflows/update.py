@@ -71,16 +71,18 @@ def update(
             run_id=run.id,
             versions=versions(),
             parent=parent.label,
-            history=_history(parent, validations(store, parent), made, dataset),
+            history=_history(parent, validations(store, parent), made, dataset, cohort.how if cohort else ""),
         )
         made = replace(made, model=replace(made.model, card=card))
         if cohort:
             run.log_data(dataset, cohort.data_hash, "updating")
-            run.log(tags={"overlap": cohort.overlap.words})
+            run.log(tags={"overlap": cohort.overlap.words, "how": cohort.how})
         return Updated(made, out, _record(run, made, dataset, out))
 
 
-def _history(parent: Predictor, external: list[Validated], made: Update, dataset: str) -> list[Validated]:
+def _history(
+    parent: Predictor, external: list[Validated], made: Update, dataset: str, how: str
+) -> list[Validated]:
     card, counts = parent.card, made.counts
     if not made.paired:
         return [*card.history, *external]
@@ -88,9 +90,7 @@ def _history(parent: Predictor, external: list[Validated], made: Update, dataset
     own = Validated(
         parent.label, source, card.validation, card.created[:10], card.rows, card.events, card.metrics
     )
-    here = Validated(
-        parent.label, dataset, "before the update", today(), counts.rows, counts.cases, made.before
-    )
+    here = Validated(parent.label, dataset, how, today(), counts.rows, counts.cases, made.before)
     return once_each([*card.history, own, *external, here])
 
 

@@ -69,7 +69,7 @@ def validate(
         points, findings = points_of(predictor, cohort, cohort.judged)
         result = validate_externally(site.name, cohort, predictor.threshold, points)
         result = replace(result, findings=[*result.findings, *findings])
-        results = _record(run, predictor, result, out)
+        results = _record(run, predictor, result, cohort.how, out)
         run.log_data(site.name, cohort.data_hash, "validation")
         if "/" in predictor.label:  # the label of a folder has no version
             _link(store, predictor, run)
@@ -81,7 +81,7 @@ def _link(store: Store, predictor: Predictor, run: Run) -> None:
     store.client.set_model_version_tag(name, number, "last_validation_run", run.id)
 
 
-def _record(run: Run, predictor: Predictor, result: External, out: Path) -> dict[str, Any]:
+def _record(run: Run, predictor: Predictor, result: External, how: str, out: Path) -> dict[str, Any]:
     evaluation = result.evaluation
     results = cohort_json(
         result.counts, result.weighting, predictor.schema.names, result.findings, result.exclusions
@@ -98,7 +98,7 @@ def _record(run: Run, predictor: Predictor, result: External, out: Path) -> dict
         {"model": predictor.label, "data.name": result.dataset},
         {"rows": result.counts.rows, "events": result.counts.cases},
     )
-    run.log(tags=about(predictor) | {"overlap": result.overlap})
+    run.log(tags=about(predictor) | {"overlap": result.overlap, "how": how})
     if result.contaminated:
         results["contaminated_metrics"] = metrics_json(result.contaminated)
         run.log_metrics(result.contaminated, "contaminated/")
@@ -115,9 +115,7 @@ def _record(run: Run, predictor: Predictor, result: External, out: Path) -> dict
     evidence = validations(run.store, predictor)
     if evaluation:
         rows, cases = result.counts.rows, result.counts.cases
-        here = Validated(
-            predictor.label, result.dataset, "this report", today(), rows, cases, evaluation.metrics
-        )
+        here = Validated(predictor.label, result.dataset, how, today(), rows, cases, evaluation.metrics)
         evidence = once_each([*evidence, here])
     with published(run, out) as folder:
         style.save(pictures, folder / "figures")
