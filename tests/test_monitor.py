@@ -67,8 +67,9 @@ def test_dates_make_periods_of_a_useful_size():
     months = periods(pd.concat([days] * 8 + [pd.Series([pd.NaT])], ignore_index=True))
     assert [len(months[name]) for name in ("2023-01", "2024-02", "no date")] == [8 * 31, 8 * 29, 1]
     assert list(periods(pd.Series(["wave 2", "wave 1"] * 5))) == ["wave 1", "wave 2"]
+    assert list(periods(pd.Series(years := ["2010-11", "2011-12", "2012-13"]))) == years
     with pytest.raises(DiariskError, match="neither dates"):
-        periods(pd.Series(np.random.default_rng(0).random(500), name="bmi"))
+        periods(pd.Series(range(45300, 45500), name="serial"))
 
 
 def test_runs_make_a_trend_and_an_alarm_sets_the_exit_code(trained):

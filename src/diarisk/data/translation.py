@@ -83,8 +83,8 @@ def _with_limits(
 
     return replace(
         settings,
-        where=list(map(converted, settings.where, as_given.where)),
-        sample=list(map(converted, settings.sample, as_given.sample)),
+        where=list(map(converted, settings.where, as_given.where, strict=True)),
+        sample=list(map(converted, settings.sample, as_given.sample, strict=True)),
         score_items={
             item: converted(one, as_given.score_items[item]) for item, one in settings.score_items.items()
         },

@@ -43,7 +43,7 @@ def scored_by(predictor: Predictor, evidence: Evidence | None, site: Site) -> Ot
 
 
 def points_of(predictor: Predictor, cohort: OtherCohort, rows: Array) -> tuple[list[Points], list[Finding]]:
-    """The point scores, by the dataset's items or else the model's. One that lost an item would flatter it."""
+    """The point scores, by the dataset's items or the model's. One that lost an item would flatter it."""
     table, settings = cohort.flow.table[rows], cohort.settings
     headers = {compact(header): header for header in table.columns}
     items = settings.score_items or {

@@ -16,7 +16,8 @@ _MOST_PERIODS = 120
 def periods(cells: pd.Series) -> dict[str, Array]:
     """The rows of each, in order. Dates give months or, if those are small, quarters or years."""
     years = years_since_2000([cells], np.ones(len(cells), dtype=bool))[0]
-    if np.isfinite(years).sum() > np.isinf(years).sum():
+    years[years > 200] = np.inf  # a spreadsheet's serial number, or 9999-12-31
+    if np.isfinite(years).sum() > 20 * np.isinf(years).sum():
         days = np.where(np.isfinite(years), np.round(years * PER_YEAR["days"]), np.nan)
         dates = pd.Timestamp("2000-01-01") + pd.to_timedelta(days, unit="D")
         for length in "MQY":
