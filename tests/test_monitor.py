@@ -3,12 +3,11 @@
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import clinic, command, results, succeed
+from helpers import QUICK, clinic, command, results, succeed
 
 import diarisk
 from diarisk import DiariskError
 from diarisk.data.cohort.periods import periods
-from diarisk.data.schema import read_columns
 from diarisk.evaluation.drift import alarms
 from diarisk.tracking.store import open_store
 
@@ -31,9 +30,8 @@ def model(trained):
     return diarisk.load("clinic/2")
 
 
-def raised(model, table):
-    risk = model.risks(model.schema.conform(table))
-    return alarms(model, read_columns(model.schema.columns, table), risk)
+def raised(model, table, ids=None):
+    return alarms(model, table, model.risks(model.schema.conform(table)), ids=ids)
 
 
 def batch(rows, seed):
@@ -43,6 +41,28 @@ def batch(rows, seed):
 @pytest.mark.parametrize(("rows", "batches"), [(5, 60), (200, 60), (50_000, 3)])
 def test_like_batches_seldom_raise_an_alarm(model, rows, batches):
     assert np.mean([bool(raised(model, batch(rows, seed))) for seed in range(1, batches + 1)]) < 0.05
+
+
+def test_visits_of_one_patient_count_as_one(model):
+    ids = np.repeat(np.arange(40).astype(str).astype(object), 8)
+    visits = [batch(40, seed).iloc[ids.astype(int)] for seed in range(1, 41)]
+    assert sum(bool(raised(model, table, ids)) for table in visits) < 2
+    assert sum(bool(raised(model, table)) for table in visits) > 20
+
+
+def test_a_case_control_sample_expects_its_population(no_figures):
+    population = clinic(6000)
+    sample = pd.concat([population[population.dm == 1][:1500], population[population.dm == 0][:500]])
+    trained = diarisk.train(sample, "dm", model="logistic", prevalence=population.dm.mean(), overrides=QUICK)
+    assert not raised(trained.model, batch(2000, 1))
+    assert raised(trained.model, sample)
+
+
+def test_a_rise_in_the_ineligible_is_an_alarm(no_figures):
+    diarisk.train(clinic(600), "dm", name="a", model="logistic", where=["sex=female"], overrides=QUICK)
+    recoded = batch(300, 2).assign(month="b", sex="F")
+    found = diarisk.monitor("a/1", pd.concat([batch(300, 1).assign(month="a"), recoded]), date="month")
+    assert [(one["period"], one["kind"]) for one in found["alarms"]] == [("b", "ineligible")]
 
 
 @pytest.mark.parametrize("fault", FAULTS, ids="-".join)
@@ -84,6 +104,9 @@ def test_runs_make_a_trend_and_an_alarm_sets_the_exit_code(trained):
     assert [one.step for one in client.get_metric_history(run, "mean_risk")] == [2]
     page = (trained / "out/report.html").read_text()
     assert all(month in page for month in ("2024-01", "2024-02", "2024-03"))
+    for table, step in ((first[:300], 0), (batch(300, 4).assign(seen="2024-01-15"), 3)):
+        run = diarisk.monitor("clinic/1", table, date="seen")["run_id"]
+        assert [one.step for one in client.get_metric_history(run, "mean_risk")] == [step]
 
 
 def test_outcomes_add_calibration_and_discrimination(trained):

@@ -53,6 +53,10 @@ class Eligibility:
         """The rows that are known to fail each condition whose column the table has."""
         return {one.condition: one.truth(table) == 0 for one in self.criteria if one.column.name in table}
 
+    def met(self, table: pd.DataFrame) -> Array:
+        """The rows that are not known to fail any."""
+        return np.asarray(~np.any([np.zeros(len(table), dtype=bool), *self.failing(table).values()], axis=0))
+
     def doubts(self, table: pd.DataFrame) -> Iterator[Finding]:
         """Conditions whose columns are absent or often blank, and those that a code meets by being new."""
         if absent := [one for one in self.criteria if one.column.name not in table]:

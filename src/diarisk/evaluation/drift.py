@@ -5,7 +5,7 @@ batches, and chance alone in large ones.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -13,17 +13,21 @@ from scipy.special import expit, ndtr
 from scipy.stats import hypergeom, rankdata
 
 from diarisk.config.standalone import GateSettings
+from diarisk.data.cohort.identifiers import id_codes
 from diarisk.data.column import Column
 from diarisk.data.sample import Array
 from diarisk.data.scales import other_scale
+from diarisk.data.schema import read_columns
+from diarisk.data.weights import effective_rows
 from diarisk.evaluation.bootstrap import Metrics
 from diarisk.evaluation.metrics import TITLES
-from diarisk.scoring.card import Card
+from diarisk.evaluation.usual import usual_for
+from diarisk.scoring.card import Card, Usual
 from diarisk.scoring.flag import is_flagged
 from diarisk.scoring.predictor import Predictor
 
 FALSE_ALARMS = 0.02  # the chance of any in a run, which all its tests share
-_TESTS_PER_PREDICTOR, _TESTS_OF_RISKS = 5, 3
+_TESTS_PER_PREDICTOR, _TESTS_OF_RISKS = 5, 4
 # The least changes that matter.
 _SHIFT = 0.25  # in standard deviations, or as Cohen's h
 _SHARE = 0.1
@@ -65,11 +69,14 @@ class Alarm:
 
 @dataclass(frozen=True)
 class _Counts:
-    """How many values the reference and the batch have, and the p below which a change is beyond chance."""
+    """The patients that each side is worth, and the p below which a change is beyond chance."""
 
     before: float
-    now: int
+    now: float
     level: float
+
+    def of_share(self, now: float, before: float = 1.0) -> _Counts:
+        return _Counts(self.before * before, self.now * now, self.level)
 
     @property
     def effective(self) -> float:
@@ -77,24 +84,41 @@ class _Counts:
 
     def shares_differ(self, before: float, now: float, level: float = 1.0) -> bool:
         """By Fisher's exact test. `level` is this test's part of the whole."""
-        rows, hits = round(self.before) + self.now, round(now * self.now)
-        chance = hypergeom(rows, round(before * round(self.before)) + hits, self.now)
+        earlier, later = round(self.before), max(round(self.now), 1)
+        hits = round(now * later)
+        chance = hypergeom(earlier + later, round(before * earlier) + hits, later)
         return bool(2 * min(chance.cdf(hits), chance.sf(hits - 1)) < level * self.level)
 
     def means_differ(self, gap: float, sd: float) -> bool:
         return bool(2 * ndtr(-abs(gap) * np.sqrt(self.effective) / max(sd, 1e-12)) < self.level)
 
 
-def alarms(predictor: Predictor, values: Array, risk: Array, batches: int = 1) -> list[Alarm]:
-    """`values` are as `Column.read` gives them, and `risk` is NaN for a row that was refused."""
-    columns, rows = predictor.schema.columns, predictor.card.rows
-    level = FALSE_ALARMS / batches / (_TESTS_PER_PREDICTOR * len(columns) + _TESTS_OF_RISKS)
-    counts, raised = _Counts(rows, len(risk), level), []
-    for j, column in enumerate(columns):
+def alarms(
+    predictor: Predictor, table: pd.DataFrame, risk: Array, batches: int = 1, ids: Array | None = None
+) -> list[Alarm]:
+    """For a table in the model's terms, which is one of so many `batches`. Rows with one id count as one.
+
+    `risk` is NaN for a row that was refused.
+    """
+    schema, usual = predictor.schema, usual_for(predictor.card)
+    level = FALSE_ALARMS / batches / (_TESTS_PER_PREDICTOR * len(schema.columns) + _TESTS_OF_RISKS)
+    patient = np.full(len(table), -1) if ids is None else id_codes(ids)
+    visits = np.concatenate([np.bincount(patient[patient >= 0]), np.ones(np.sum(patient < 0))])
+    counts, eligible = _Counts(usual.patients, effective_rows(visits), level), schema.eligibility.met(table)
+    raised, failing, before = [], 1 - float(eligible.mean()), usual.ineligible
+    if before is not None and failing - before >= _SHARE and counts.shares_differ(before, failing):
+        raised.append(
+            Alarm("ineligible", "", f"{failing:.0%} of rows are not eligible, against {before:.0%} before.")
+        )
+    if not eligible.any():
+        return raised
+    table, counts = table[eligible], counts.of_share(1 - failing)
+    values = read_columns(schema.columns, table)
+    for j, column in enumerate(schema.columns):
         if changes := list(_changes(column, values[:, j], counts)):
             effect = _effect(predictor, values, j)
             raised += [Alarm(kind, column.name, message, effect) for kind, message in changes]
-    return [*raised, *_of_risks(predictor, risk, counts)]
+    return [*raised, *_of_risks(risk[eligible], predictor.threshold, usual, counts)]
 
 
 def _changes(column: Column, values: Array, counts: _Counts) -> Iterator[tuple[str, str]]:
@@ -110,7 +134,7 @@ def _changes(column: Column, values: Array, counts: _Counts) -> Iterator[tuple[s
         )
         yield kind, f"{name} is {what} in {unreadable:.0%} of rows, which get no risk."
     known = values[np.isfinite(values)]
-    counts = _Counts(counts.before * (1 - column.missing_share), len(known), counts.level)
+    counts = counts.of_share(len(known) / len(values), 1 - column.missing_share)
     comparable = len(known) and counts.before >= 1 and not column.is_date
     if comparable and (change := (_of_category if column.levels else _of_measurement)(column, known, counts)):
         yield change
@@ -162,31 +186,23 @@ def _of_measurement(column: Column, values: Array, counts: _Counts) -> tuple[str
     return None
 
 
-def usual_risks(predictor: Predictor) -> tuple[float, float]:
-    """The mean risk and the share flagged. A card of format 1 implies both, unless it has a prevalence."""
-    card = predictor.card
-    if card.mean_risk is not None and card.flagged_share is not None:
-        return card.mean_risk, card.flagged_share
-    cases, value = card.events / card.rows, {name: one.value for name, one in card.metrics.items()}
-    mean = cases / value["observed_over_expected"] if card.prevalence is None else np.nan
-    return mean, cases * value["sensitivity"] + (1 - cases) * (1 - value["specificity"])
-
-
-def _of_risks(predictor: Predictor, risk: Array, counts: _Counts) -> Iterator[Alarm]:
+def _of_risks(risk: Array, threshold: float, usual: Usual, counts: _Counts) -> Iterator[Alarm]:
     if (refused := float(np.isnan(risk).mean())) >= _REFUSED and counts.shares_differ(0, refused):
         yield Alarm("refused", "", f"{refused:.0%} of rows get no risk.")
     if len(risk := risk[~np.isnan(risk)]) < 2:
         return
-    counts = replace(counts, now=len(risk))
-    usual_mean, usual_flagged = usual_risks(predictor)
-    mean, flagged = float(risk.mean()), float(is_flagged(risk, predictor.threshold).mean())
+    counts, mean, flagged = (
+        counts.of_share(1 - refused),
+        float(risk.mean()),
+        float(is_flagged(risk, threshold).mean()),
+    )
     # A few risks may all be alike by chance, so the spread is at least that of a skewed risk.
-    spread = max(float(risk.std()), min(usual_mean, 1 - usual_mean))
-    large = abs(np.log(mean / usual_mean)) >= np.log(_RISK_RATIO)
-    if large and counts.means_differ(mean - usual_mean, spread):
-        yield Alarm("mean-risk", "", f"The mean risk is {mean:.1%}, against {usual_mean:.1%} before.")
-    if abs(flagged - usual_flagged) >= _SHARE and counts.shares_differ(usual_flagged, flagged):
-        yield Alarm("flagged", "", f"{flagged:.0%} are flagged, against {usual_flagged:.0%} before.")
+    spread = max(float(risk.std()), min(usual.mean_risk, 1 - usual.mean_risk))
+    large = abs(np.log(mean / usual.mean_risk)) >= np.log(_RISK_RATIO)
+    if large and counts.means_differ(mean - usual.mean_risk, spread):
+        yield Alarm("mean-risk", "", f"The mean risk is {mean:.1%}, against {usual.mean_risk:.1%} before.")
+    if abs(flagged - usual.flagged) >= _SHARE and counts.shares_differ(usual.flagged, flagged):
+        yield Alarm("flagged", "", f"{flagged:.0%} are flagged, against {usual.flagged:.0%} before.")
 
 
 def performance_alarms(metrics: Metrics, card: Card, gate: GateSettings) -> Iterator[Alarm]:

@@ -8,6 +8,7 @@ import numpy as np
 from diarisk.evaluation.bootstrap import Metrics
 from diarisk.evaluation.metrics import TITLES
 from diarisk.report.style import BLUE, GREY, RED, Drawing, panels, percent, short
+from diarisk.scoring.card import Usual
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -17,8 +18,7 @@ Batches = list[dict[str, Any]]
 _MOST_LABELS, _MOST_PREDICTORS = 12, 30
 
 
-def drawings(batches: Batches, usual: tuple[float, float], validated: Metrics) -> dict[str, Drawing]:
-    """`usual` has the mean risk and the share flagged."""
+def drawings(batches: Batches, usual: Usual, validated: Metrics) -> dict[str, Drawing]:
     figures: dict[str, Drawing] = {
         "trend": partial(trend, batches, usual),
         "shifts": partial(shifts, batches),
@@ -34,10 +34,10 @@ def _periods(axes: Axes, batches: Batches) -> None:
     axes.set_xlim(-0.5, len(batches) - 0.5)
 
 
-def trend(batches: Batches, usual: tuple[float, float], figure: Figure) -> None:
+def trend(batches: Batches, usual: Usual, figure: Figure) -> None:
     shown = {
-        "mean_risk": ("Mean risk", usual[0]),
-        "flagged": ("Flagged", usual[1]),
+        "mean_risk": ("Mean risk", usual.mean_risk),
+        "flagged": ("Flagged", usual.flagged),
         "refused": ("Given no risk", 0.0),
     }
     alarmed = np.flatnonzero([bool(batch["alarms"]) for batch in batches])

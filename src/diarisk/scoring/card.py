@@ -35,12 +35,25 @@ def once_each(entries: Iterable[Validated]) -> list[Validated]:
 
 
 @dataclass(frozen=True)
+class Usual:
+    """What a batch like the model's cohort gives. `flagged` and `ineligible` are shares of rows.
+
+    `patients` is how many independent ones the cohort is worth.
+    """
+
+    patients: float
+    mean_risk: float
+    flagged: float
+    ineligible: float | None
+
+
+@dataclass(frozen=True)
 class Card:
     """What a model is, whom it was made from and how it did. It holds nothing about any one patient.
 
     `horizon` is in years. `weighted_share` is that of the cases, once a survey or leaving is allowed for.
-    `where` binds, and `sample` only chose the rows. `mean_risk` and `flagged_share` are of the validated
-    rows, unweighted. An updated model names its `parent`, and keeps how its forebears did in `history`.
+    `where` binds, and `sample` only chose the rows. An updated model names its `parent`, and keeps how its
+    forebears did in `history`.
     """
 
     name: str
@@ -67,8 +80,7 @@ class Card:
     weighted_share: float | None = None
     sample: list[str] = field(default_factory=list)
     score_items: dict[str, str] = field(default_factory=dict)
-    mean_risk: float | None = None
-    flagged_share: float | None = None
+    usual: Usual | None = None
     parent: str | None = None
     history: list[Validated] = field(default_factory=list)
 
@@ -78,7 +90,8 @@ class Card:
             return entry | {"metrics": {name: Estimate(*ends) for name, ends in entry["metrics"].items()}}
 
         history = [Validated(**with_estimates(one)) for one in stored.get("history", [])]
-        return cls(**with_estimates(stored | {"history": history}))
+        usual = Usual(**stored["usual"]) if stored.get("usual") else None
+        return cls(**with_estimates(stored | {"history": history, "usual": usual}))
 
     @property
     def condition(self) -> str:

@@ -5,28 +5,27 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from diarisk.config.compose import read_file
 from diarisk.config.standalone import GateSettings
+from diarisk.data.cohort.identifiers import patient_ids
 from diarisk.data.cohort.periods import periods
 from diarisk.data.conditions import rows_meeting
 from diarisk.data.findings import Finding, raise_first_stop
 from diarisk.data.headers import missing_codes
 from diarisk.data.names import find, heading
 from diarisk.data.sample import Array
-from diarisk.data.schema import read_columns
 from diarisk.data.translation import Translated, translated
 from diarisk.errors import DiariskError, listing
-from diarisk.estimate import metrics_json
+from diarisk.evaluation.batches import Batch
 from diarisk.evaluation.bootstrap import Metrics, estimate
-from diarisk.evaluation.drift import Alarm, alarms, performance_alarms, usual_risks
+from diarisk.evaluation.drift import performance_alarms
 from diarisk.evaluation.evidence import Evidence
-from diarisk.evaluation.shift import shifts
+from diarisk.evaluation.other_cohort import OtherCohort
+from diarisk.evaluation.usual import usual_for
 from diarisk.files import finite, write_json, write_text
 from diarisk.report import monitor_plots, prose, style
 from diarisk.report.pages import page
-from diarisk.scoring.flag import is_flagged
 from diarisk.scoring.predictor import Predictor
 from diarisk.tracking.loading import Model, load
 from diarisk.tracking.records import about, monitored_batches, today
@@ -35,33 +34,6 @@ from diarisk.workflows.outputs import claimed_folder, published
 from diarisk.workflows.train import tidied_store
 from diarisk.workflows.validate import scored_by
 from diarisk.workflows.visiting import Site, Visit
-
-_FIGURES = ("rows", "refused", "flagged", "mean_risk")
-
-
-@dataclass(frozen=True, eq=False)
-class Batch:
-    """`refused` is a share of the rows, and `flagged` of those scored. `metrics` need enough outcomes."""
-
-    period: str
-    rows: int
-    refused: float
-    flagged: float
-    mean_risk: float
-    shifts: pd.DataFrame
-    metrics: Metrics | None
-    alarms: list[Alarm]
-
-    def as_json(self) -> dict[str, Any]:
-        return (
-            {"period": self.period}
-            | {name: getattr(self, name) for name in _FIGURES}
-            | {
-                "shift": self.shifts.to_dict("records"),
-                "metrics": self.metrics and metrics_json(self.metrics),
-                "alarms": list(map(asdict, self.alarms)),
-            }
-        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,60 +56,58 @@ def monitor(
     replace_out: bool = False,
 ) -> Monitored:
     site, predictor, store = visit.read(), load(model, visit.waive), tidied_store()
-    ours = translated(site.source.table, predictor.schema, site.settings)
+    ours, schema = translated(site.source.table, predictor.schema, site.settings), predictor.schema
     # Here, another scale is an alarm and no reason to stop.
     findings = [one for one in (*ours.findings, *site.source.findings) if one.code != "other-scale"]
     raise_first_stop(findings)
-    kept, left_out = _eligible(predictor, ours)
-    whole = {f"{site.name}, {today()}": np.arange(len(kept))}
-    places = periods(ours.table[find(date, ours.table.columns, "--date")].iloc[kept]) if date else whole
+    table, settings = ours.table, ours.settings
+    chosen, left_out = _chosen(predictor, ours)
+    if date:
+        places = {
+            name: chosen[rows]
+            for name, rows in periods(table[find(date, table.columns, "--date")].iloc[chosen]).items()
+        }
+    else:
+        places = {today(): chosen}
     out = claimed_folder(out, "monitor", predictor.card.name, site.name, replace_out)
+    named = find(settings.id, table.columns, "--id") if settings.id else schema.id
+    ids = patient_ids(table[named]) if named and named in table else None
     batches = [
-        _batch(predictor, name, ours.table.iloc[kept[rows]], len(places)) for name, rows in places.items()
+        Batch.of(predictor, period, table.iloc[rows], None if ids is None else ids[rows], len(places))
+        for period, rows in places.items()
     ]
-    target = ours.settings.target or predictor.schema.outcome.name
-    if visit.changes.get("target") or heading(target) in map(heading, ours.table.columns):
-        evidence, unjudged = Run(store, predictor.card.run_id).evidence(), dict[str, list[str]]()
-        for k, (period, rows) in enumerate(places.items()):
-            try:
-                metrics = _judged(predictor, evidence, site, kept[rows])
-            except DiariskError as error:
-                unjudged.setdefault(str(error), []).append(period)
-            else:
-                worse = performance_alarms(metrics, predictor.card, read_file("gate", GateSettings))
-                batches[k] = replace(batches[k], metrics=metrics, alarms=[*batches[k].alarms, *worse])
-        findings += [
-            Finding("outcomes-not-judged", (), f"The outcomes of {listing(names)} were not judged.", why)
-            for why, names in unjudged.items()
-        ]
+    if visit.changes.get("target") or heading(settings.target or schema.outcome.name) in map(
+        heading, table.columns
+    ):
+        evidence = Run(store, predictor.card.run_id).evidence()
+        batches, unjudged = _with_outcomes(batches, places, predictor, evidence, site)
+        findings += unjudged
     with running(create_run(store, f"{predictor.label} monitored on {site.name}", "monitor")) as run:
         results = {
             "command": "monitor",
             "run_id": run.id,
             "model": predictor.label,
             "dataset": site.name,
-            "rows": len(kept),
-            "exclusions": [
-                {"reason": f"not {condition}", "rows": rows} for condition, rows in left_out.items()
-            ],
+            "rows": sum(batch.rows for batch in batches),
+            "exclusions": [{"reason": f"not {one}", "rows": rows} for one, rows in left_out.items()],
             "findings": [finding.as_dict() for finding in findings],
-            "batches": [batch.as_json() for batch in batches],
-            "alarms": [
-                {"period": batch.period} | asdict(alarm) for batch in batches for alarm in batch.alarms
-            ],
+            "batches": [batch.as_json() | {"dataset": site.name} for batch in batches],
+            "alarms": [{"period": batch.period} | asdict(one) for batch in batches for one in batch.alarms],
         }
         done = Monitored(predictor, batches, left_out, findings, out, results)
         _record(run, done)
     return done
 
 
-def _eligible(predictor: Predictor, ours: Translated) -> tuple[Array, dict[str, int]]:
-    met, _ = rows_meeting(ours.table, ours.settings, missing_codes(ours.table, ours.settings))
-    failing = {condition: ~rows for condition, rows in met.items()}
-    for condition, rows in predictor.schema.eligibility.failing(ours.table).items():
-        failing[condition] = failing.get(condition, False) | rows
+def _chosen(predictor: Predictor, ours: Translated) -> tuple[Array, dict[str, int]]:
+    """The rows that meet the cohort's own conditions, and how many fail those or the model's."""
+    met, chosen = rows_meeting(ours.table, ours.settings, missing_codes(ours.table, ours.settings))
+    failing = [
+        *((one, ~rows) for one, rows in met.items()),
+        *predictor.schema.eligibility.failing(ours.table).items(),
+    ]
     kept, left_out = np.ones(len(ours.table), dtype=bool), {}
-    for condition, rows in failing.items():
+    for condition, rows in failing:
         if (rows & kept).any():
             left_out[condition] = int((rows & kept).sum())
         kept &= ~rows
@@ -145,30 +115,35 @@ def _eligible(predictor: Predictor, ours: Translated) -> tuple[Array, dict[str, 
         raise DiariskError(
             f"No row meets {' and '.join(left_out)}. If that only chose the model's sample, add --waive."
         )
-    return np.flatnonzero(kept), left_out
+    return np.flatnonzero(chosen), left_out
 
 
-def _batch(predictor: Predictor, period: str, table: pd.DataFrame, batches: int) -> Batch:
-    rows, columns = predictor.schema.conform(table), predictor.schema.columns
-    risk = predictor.risks(rows)
-    scored = pd.Series(risk).dropna()
-    return Batch(
-        period=period,
-        rows=len(table),
-        refused=1 - len(scored) / len(table),
-        flagged=float(pd.Series(is_flagged(scored.to_numpy(), predictor.threshold)).mean()),
-        mean_risk=float(scored.mean()),
-        shifts=shifts(columns, rows.values),
-        metrics=None,
-        alarms=alarms(predictor, read_columns(columns, table), risk, batches),
-    )
+def _with_outcomes(
+    batches: list[Batch],
+    places: dict[str, Array],
+    predictor: Predictor,
+    evidence: Evidence | None,
+    site: Site,
+) -> tuple[list[Batch], list[Finding]]:
+    """Each batch is judged as `validate` would judge it. The findings say why any could not be."""
+    settings, gate = replace(site.settings, where=[], sample=[]), read_file("gate", GateSettings)
+    judged, unjudged = {batch.period: batch for batch in batches}, dict[str, list[str]]()
+    for batch in batches:
+        source = replace(site.source, table=site.source.table.iloc[places[batch.period]])
+        try:
+            metrics = _metrics(scored_by(predictor, evidence, Site(site.name, settings, source)), predictor)
+        except DiariskError as error:
+            unjudged.setdefault(str(error), []).append(batch.period)
+        else:
+            alarms = [*batch.alarms, *performance_alarms(metrics, predictor.card, gate)]
+            judged[batch.period] = replace(batch, metrics=metrics, alarms=alarms)
+    return list(judged.values()), [
+        Finding("outcomes-not-judged", (), f"The outcomes of {listing(names)} were not judged.", why)
+        for why, names in unjudged.items()
+    ]
 
 
-def _judged(predictor: Predictor, evidence: Evidence | None, site: Site, rows: Array) -> Metrics:
-    """As `validate` would judge these rows, which have met every condition."""
-    source = replace(site.source, table=site.source.table.iloc[rows])
-    settings = replace(site.settings, where=[], sample=[])
-    cohort = scored_by(predictor, evidence, Site(site.name, settings, source))
+def _metrics(cohort: OtherCohort, predictor: Predictor) -> Metrics:
     if not cohort.enough(cohort.judged):
         raise DiariskError("It takes 10 patients of each outcome that the model was not trained on.")
     return estimate([cohort.predictions(cohort.judged, predictor.threshold)])
@@ -176,19 +151,25 @@ def _judged(predictor: Predictor, evidence: Evidence | None, site: Site, rows: A
 
 def _record(run: Run, done: Monitored) -> None:
     """Each batch is a step, counted on from the version's earlier runs."""
-    predictor, results = done.model, done.results
-    earlier = monitored_batches(run.store, predictor)
-    trend = list({batch["period"]: batch for batch in (*earlier, *results["batches"])}.values())
-    steps = {batch["period"]: step for step, batch in enumerate(trend)}
+    predictor, results = done.model, finite(done.results)
+    trend = {
+        _identity(batch): batch for batch in (*monitored_batches(run.store, predictor), *results["batches"])
+    }
     run.log({"model": predictor.label, "data.name": results["dataset"]}, tags=about(predictor))
-    for batch in done.batches:
-        figures = {name: getattr(batch, name) for name in _FIGURES} | {"alarms": len(batch.alarms)}
-        run.log(metrics=figures, step=steps[batch.period])
+    for batch, written in zip(done.batches, results["batches"], strict=True):
+        step = list(trend).index(_identity(written))
+        run.log(metrics=batch.figures | {"alarms": len(batch.alarms)}, step=step)
         if batch.metrics:
-            run.log_metrics(batch.metrics, step=steps[batch.period])
-    drawings = monitor_plots.drawings(trend, usual_risks(predictor), predictor.card.metrics)
+            run.log_metrics(batch.metrics, step=step)
+    batches = list(trend.values())
+    drawings = monitor_plots.drawings(batches, usual_for(predictor.card), predictor.card.metrics)
     pictures = style.render(drawings, prose.footnote(predictor.schema.weighting) if predictor.horizon else "")
     with published(run, done.out) as folder:
         style.save(pictures, folder / "figures")
-        write_text(folder / "report.html", page("monitor", done=done, trend=finite(trend), pictures=pictures))
+        write_text(folder / "report.html", page("monitor", done=done, trend=batches, pictures=pictures))
         write_json(folder / "results.json", results)
+
+
+def _identity(batch: dict[str, Any]) -> tuple[str, int, str]:
+    """The same rows may come again in a longer export, and another site's may share their period."""
+    return batch["period"], batch["rows"], f"{batch['mean_risk'] or 0:.9f}"

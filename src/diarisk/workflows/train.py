@@ -20,6 +20,7 @@ from diarisk.evaluation.evidence import Evidence
 from diarisk.evaluation.predictions import Predictions
 from diarisk.evaluation.significance import wilson
 from diarisk.evaluation.subgroups import Labels
+from diarisk.evaluation.usual import describing, usual_in
 from diarisk.files import write_json, write_text
 from diarisk.models.thresholds import Sensitivity
 from diarisk.report import style, weighing
@@ -84,7 +85,9 @@ def begin(store: Store, settings: Settings, audited: Audited, kind: str, parent:
 def record(run: Run, settings: Settings, audited: Audited, analysis: Analysis, out: Path) -> Study:
     evaluation = analysis.evaluation
     fit, card = analysis.fit, _card(run, settings, audited, analysis)
-    predictor = Predictor(audited.cohort.schema, fit.model, fit.threshold, analysis.background, card)
+    schema, sample = audited.cohort.schema, audited.cohort.sample
+    schema = describing(schema, sample.values, sample.y, card.prevalence) if card.prevalence else schema
+    predictor = Predictor(schema, fit.model, fit.threshold, analysis.background, card)
     results = _results(run, audited, analysis)
 
     def announce(label: str) -> None:
@@ -110,35 +113,37 @@ def record(run: Run, settings: Settings, audited: Audited, analysis: Analysis, o
 
 def _card(run: Run, settings: Settings, audited: Audited, analysis: Analysis) -> Card:
     recipe, summary = build_recipe(settings), analysis.fit.summary
-    rule, weighting = recipe.threshold, audited.cohort.schema.weighting
-    share = float(np.average(audited.cohort.sample.y, weights=analysis.protocol.weights.outcome))
+    cohort, prevalence = audited.cohort, settings.data.prevalence
+    rule, weighting = recipe.threshold, cohort.schema.weighting
+    share = float(np.average(cohort.sample.y, weights=analysis.protocol.weights.outcome))
     return Card(
         name=audited.name,
         created=datetime.now(UTC).isoformat(timespec="seconds"),
         run_id=run.id,
         method=method_in_words(settings, recipe, summary, weighting),
-        outcome=audited.cohort.schema.outcome.meaning,
+        outcome=cohort.schema.outcome.meaning,
         source=settings.data.source,
         where=settings.data.where,
-        rows=len(audited.cohort.sample),
-        events=audited.cohort.events,
-        prevalence=settings.data.prevalence,
+        rows=len(cohort.sample),
+        events=cohort.events,
+        prevalence=prevalence,
         validation=analysis.protocol.words,
         metrics=analysis.evaluation.metrics,
         threshold_rule=str(rule),
         sensitivity_target=rule.target if isinstance(rule, Sensitivity) else None,
-        leaky=audited.cohort.leaky,
+        leaky=cohort.leaky,
         findings=[finding.code for finding in audited.findings],
         holds_rows=summary.holds_rows,
-        data_hash=audited.cohort.data_hash,
+        data_hash=cohort.data_hash,
         versions=versions(),
         horizon=weighting.horizon,
         surveyed=bool(weighting.weight),
         weighted_share=share if weighting.horizon or weighting.weight else None,
         sample=settings.data.sample,
         score_items=settings.data.score_items,
-        mean_risk=float(analysis.evaluation.scored.risk.mean()),
-        flagged_share=float(analysis.evaluation.scored.flagged.mean()),
+        usual=usual_in(
+            cohort.sample, analysis.evaluation.scored, prevalence, cohort.schema, cohort.exclusions
+        ),
     )
 
 

@@ -8,14 +8,13 @@ from diarisk.data.cohort.cohort import content_hash, weighting_prints
 from diarisk.data.cohort.flow import Counts, Exclusion
 from diarisk.data.cohort.repeats import cell_prints
 from diarisk.data.findings import Finding
-from diarisk.data.sample import Array
-from diarisk.data.schema import Schema
 from diarisk.errors import DiariskError, unknown
 from diarisk.evaluation.bootstrap import Metrics, estimate
 from diarisk.evaluation.evidence import Evidence
 from diarisk.evaluation.external import findings_on
 from diarisk.evaluation.head_to_head import HeadToHead, head_to_head
 from diarisk.evaluation.other_cohort import OtherCohort
+from diarisk.evaluation.usual import describing, row_weights, usual_for, usual_in
 from diarisk.models.recalibration import METHODS, Recalibration, Recalibrator
 from diarisk.models.thresholds import Fixed, Rule, Sensitivity, Youden
 from diarisk.scoring.card import Card
@@ -101,10 +100,10 @@ def recalibrated_on(
         horizon=cohort.weighting.horizon,
         surveyed=bool(cohort.weighting.weight),
         weighted_share=old.prevalence if weighted else None,
-        mean_risk=float(risk.mean()),
-        flagged_share=float(new.flagged.mean()),
+        usual=usual_in(sample, new, settings.prevalence, parent.schema, cohort.flow.exclusions),
     )
-    schema = replace(_describing(parent.schema, cohort.recorded[rows]), weighting=cohort.weighting)
+    schema = describing(parent.schema, cohort.recorded[rows], sample.y, settings.prevalence)
+    schema = replace(schema, weighting=cohort.weighting)
     part = recalibrated(parent.model, change.slope, change.intercept)
     evidence = _knowing_both(evidence or Evidence.of_unknown_rows(), cohort)
     return Update(
@@ -139,10 +138,11 @@ def without_cohort(parent: Predictor, evidence: Evidence, request: Request) -> U
             for one in evidence.candidates
         ]
         evidence = replace(evidence, candidates=candidates)
+        flagged = np.average(candidates[0].flagged, weights=row_weights(candidates[0].y, card.prevalence))
         card = replace(
             _with_rule(card, request.rule(parent)),
             metrics=estimate(candidates),
-            flagged_share=float(candidates[0].flagged.mean()),
+            usual=replace(usual_for(card), flagged=float(flagged)),
         )
     return Update(
         model=replace(parent, threshold=threshold, card=card),
@@ -169,14 +169,3 @@ def _in_words(change: Recalibration, dataset: str) -> str:
         return f"Its risks were left as they were on {dataset}."
     line = f"{change.slope:.3f} × log-odds {change.intercept:+.3f}"
     return f"It was recalibrated on {dataset}: its log-odds became {line}."
-
-
-def _describing(schema: Schema, values: Array) -> Schema:
-    """The new cohort is what later ones are held against. The limits of each predictor stay as they were."""
-    columns = [
-        replace(column, missing_share=1.0)
-        if np.isnan(read).all()
-        else replace(column.having_seen(read), seen=column.seen, plausible=column.plausible)
-        for column, read in zip(schema.columns, values.T, strict=True)
-    ]
-    return replace(schema, columns=tuple(columns))
