@@ -82,7 +82,5 @@ def _read(texts: pd.Index, formats: tuple[str, ...]) -> Array:
     years = np.full(len(texts), np.inf)
     for spelling in formats:
         dates = pd.to_datetime(texts[unread := np.isinf(years)], format=spelling, errors="coerce")
-        years[unread] = np.where(
-            (dates.year > 1800) & (dates.year < 2200), (dates - pd.Timestamp("2000-01-01")) / _YEAR, np.inf
-        )
+        years[unread] = np.where(dates.year > 1800, (dates - pd.Timestamp("2000-01-01")) / _YEAR, np.inf)
     return years
