@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import minimize_scalar
+from scipy.optimize import fminbound
 from scipy.special import expit, logit, stdtrit
 
 from diarisk.data.sample import Array
@@ -39,7 +39,7 @@ def random_effects(effects: Array, variances: Array, back: Callable[[Array], Arr
         return float(squares - np.log(weight).sum() + np.log(weight.sum()))
 
     most = 10 * float(effects.var()) + 1e-6
-    tau2 = float(minimize_scalar(deviance, bounds=(0.0, most), method="bounded", options={"xatol": 1e-10}).x)
+    tau2 = float(fminbound(deviance, 0.0, most, xtol=1e-10))
     (weight, mean, squares), freedom = spread(tau2), len(effects) - 1
     variance, t = squares / freedom / weight.sum(), stdtrit(freedom, 0.975)
     sides = np.array([0, -t, t])

@@ -151,7 +151,7 @@ def _metrics(cohort: OtherCohort, predictor: Predictor) -> Metrics:
 
 def _record(run: Run, done: Monitored) -> None:
     """Each batch is a step, counted on from the version's earlier runs."""
-    predictor, results = done.model, finite(done.results)
+    predictor, results = done.model, done.results
     trend = {
         _identity(batch): batch for batch in (*monitored_batches(run.store, predictor), *results["batches"])
     }
@@ -166,10 +166,12 @@ def _record(run: Run, done: Monitored) -> None:
     pictures = style.render(drawings, prose.footnote(predictor.schema.weighting) if predictor.horizon else "")
     with published(run, done.out) as folder:
         style.save(pictures, folder / "figures")
-        write_text(folder / "report.html", page("monitor", done=done, trend=batches, pictures=pictures))
+        write_text(
+            folder / "report.html", page("monitor", done=done, trend=finite(batches), pictures=pictures)
+        )
         write_json(folder / "results.json", results)
 
 
 def _identity(batch: dict[str, Any]) -> tuple[str, int, str]:
     """The same rows may come again in a longer export, and another site's may share their period."""
-    return batch["period"], batch["rows"], f"{batch['mean_risk'] or 0:.9f}"
+    return batch["period"], batch["rows"], f"{np.nan_to_num(batch['mean_risk'] or 0):.9f}"
