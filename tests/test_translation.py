@@ -34,6 +34,7 @@ def read(table, **settings):
         (SI, {"units": {"glucose": "mmol/L"}}),
         (SI.rename(columns={"glucose": "Glucose (mmol/L)"}), {}),
         (SI.rename(columns={"glucose": "GLUCOSE [MMOL/L]"}), {}),
+        (SI.rename(columns={"glucose": "glucose\uff08mmol/L\uff09"}), {}),
         (SI.rename(columns={"glucose": "glucose_mmol_l"}), {}),
         (SI.rename(columns={"glucose": "Glucose mmol/L"}), {}),
         (SI.rename(columns={"glucose": "FPG, mmol/L"}), {"rename": {"glucose": "FPG, mmol/L"}}),

@@ -31,7 +31,7 @@ class Conversion(NamedTuple):
 
 def split_unit(name: str) -> tuple[str, str]:
     """A header's stem, and what could be its unit: as in `Glucose (mmol/L)`, `BMI, kg/m2` or `waist_cm`."""
-    if parts := _IN_BRACKETS.fullmatch(name := tidy(name)):
+    if parts := _IN_BRACKETS.fullmatch(name := unicodedata.normalize("NFKC", tidy(name))):
         return parts[1] or parts[3], parts[2] or parts[4]
     for suffix, unit in sorted(_settings().suffixes.items(), key=lambda item: -len(item[0])):
         if parts := re.fullmatch(rf"(.+)[_ ]{re.escape(suffix).replace('_', '[_ /]?')}", name, re.IGNORECASE):
