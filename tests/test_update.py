@@ -55,6 +55,8 @@ def test_training_rows_do_not_count_towards_an_update(trained):
     assert diarisk.update("clinic/2", both)["rows"] == 500
     with pytest.raises(DiariskError, match="too few"):
         diarisk.update("clinic/2", pd.read_csv("clinic.csv"))
+    with pytest.raises(DiariskError, match="bmi is not a plain number"):
+        diarisk.update("clinic/2", north(200).assign(bmi="31 kg/m2"))
 
 
 def test_a_downloaded_model_is_updated_without_its_store():

@@ -94,6 +94,12 @@ def _found(cohort: OtherCohort, chosen: Array, threshold: float) -> Estimate:
     return wilson(worth * float(np.average(cases.flagged, weights=cases.weight)), worth)
 
 
+def why_too_few(cohort: OtherCohort, kept: Array) -> str:
+    causes = ("seen-in-training", "too-few-to-judge", "unscored-rows")
+    words = " ".join(one.message for one in findings_on(cohort, kept) if one.code in causes)
+    return f"{words} It takes {FEWEST_PER_CLASS} unseen patients of each outcome."
+
+
 def findings_on(cohort: OtherCohort, kept: Array) -> list[Finding]:
     overlap, usable, findings = cohort.overlap, cohort.rows.usable, []
     if not overlap.checked:

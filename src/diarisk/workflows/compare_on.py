@@ -10,8 +10,8 @@ import numpy as np
 from diarisk.data.cohort.flow import Counts
 from diarisk.data.findings import Finding
 from diarisk.data.weighting import Weighting
-from diarisk.errors import DiariskError, counted
-from diarisk.evaluation.external import findings_on
+from diarisk.errors import DiariskError
+from diarisk.evaluation.external import findings_on, why_too_few
 from diarisk.evaluation.head_to_head import HeadToHead, head_to_head, in_common
 from diarisk.evaluation.scores import ScoreResult, beside_model
 from diarisk.files import write_json, write_text
@@ -49,13 +49,8 @@ def compare_on(
     common = in_common(cohorts, [cohort.judged for cohort in cohorts])
     first, rows, (label, reference) = cohorts[0], common[0], next(iter(predictors.items()))
     if not first.enough(rows):
-        overlaps = " ".join(
-            f"{name}: {one.overlap.words}" for name, one in zip(predictors, cohorts, strict=True)
-        )
-        raise DiariskError(
-            f"Every model can be judged on {counted(rows.sum(), 'row')}, which are too few: it takes 10 "
-            f"unseen patients of each outcome. {overlaps}"
-        )
+        fewest = int(np.argmin([cohort.judged.sum() for cohort in cohorts]))
+        raise DiariskError(f"{list(predictors)[fewest]}: {why_too_few(cohorts[fewest], common[fewest])}")
     out = claimed_folder(out, "compare", label.split("/")[0], site.name, replace_out)
     each = list(zip(predictors.items(), cohorts, common, strict=True))
     paired = head_to_head(

@@ -5,8 +5,9 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from diarisk.errors import DiariskError, counted, listing
+from diarisk.errors import DiariskError, listing
 from diarisk.estimate import metrics_json
+from diarisk.evaluation.external import why_too_few
 from diarisk.files import write_json, write_text
 from diarisk.report import comparison_plots, prose, style
 from diarisk.report.pages import page
@@ -53,10 +54,7 @@ def update(
     elif evidence and needs_no_cohort and (not cohort or cohort.overlap.seen.mean() > 0.5):
         made, cohort, dataset = without_cohort(parent, evidence, request), None, "its own validation"
     elif cohort:
-        raise DiariskError(
-            f"{counted(cohort.judged.sum(), 'row')} can be used, which are too few: it takes 10 unseen "
-            f"patients of each outcome. {cohort.overlap.words}"
-        )
+        raise DiariskError(why_too_few(cohort, cohort.judged))
     else:
         raise DiariskError(
             "Name a cohort to update on. Without one, only --threshold and --waive work, in the workspace "
