@@ -52,6 +52,11 @@ def test_conditions_that_say_nothing_of_a_new_patient_do_not_bind():
     assert schema.eligibility.conditions == ["known=0"]
 
 
+def test_a_code_may_be_written_with_a_decimal_comma():
+    table = NEW.assign(known=NEW.known.map({0: "0,0", 1: "1,0"}))
+    assert schema_for("known!=1").conform(table).usable.tolist() == (NEW.known == 0).tolist()
+
+
 def test_a_column_of_blanks_is_no_check():
     [finding] = translated(NEW.assign(known=None), schema_for("known=0")).findings
     assert finding.code == "eligibility-not-checked"

@@ -170,3 +170,14 @@ def years(cells: pd.Series) -> Array:
     dates = pd.to_datetime(pd.Series(text), format="ISO8601", errors="coerce", utc=True)
     elapsed = (dates - pd.Timestamp("2000-01-01", tz="UTC")) / pd.Timedelta(days=365.25)
     return np.where(dates.isna(), np.where(np.isnan(numbers(cells)), np.nan, np.inf), 2000 + elapsed)
+
+
+def answers(cells: pd.Series) -> Array:
+    """The `answer` in each cell, or "" for none. A number with a decimal comma counts as that number."""
+    codes, keys = pd.factorize(each(cells, answer, ""))
+    values = numbers(pd.Series(keys, dtype=object))
+    spelt = [
+        key(value) if "," in text and np.isfinite(value) else text
+        for text, value in zip(keys, values, strict=True)
+    ]
+    return np.asarray(np.array(spelt, dtype=object)[codes])

@@ -13,6 +13,7 @@ from diarisk.data.cells import (
     NO_NUMBER,
     NOT_AVAILABLE,
     answer,
+    answers,
     code_spelling,
     each,
     has_code,
@@ -96,7 +97,7 @@ def meets(table: pd.DataFrame, condition: str, setting: str, codes: Codes) -> Ar
         if not np.isfinite(limit) or np.isinf(values).any():
             raise DiariskError(f"{setting}: {condition} needs plain numbers, or dates such as 2024-01-31.")
         return truth_of(condition, cells)
-    keys = pd.Series(each(cells, answer, ""))
+    keys = pd.Series(answers(cells))
     if wanted != _ANY_VALUE and (absent := set(map(answer, wanted.split("|"))) - set(keys.unique())):
         rows = keys[~keys.isin(BLANK)].value_counts()
         common = sorted(rows.index[rows >= FEWEST_PER_LEVEL]) if len(rows) <= _MOST_QUOTED else []
@@ -113,7 +114,7 @@ def truth_of(condition: str, cells: pd.Series) -> Array:
     if sign in _ORDER:
         values, limit = _ordered(cells, wanted)
         return np.asarray(np.where(np.isfinite(values), _ORDER[sign](values, limit), np.nan))
-    keys = pd.Series(each(cells, answer, ""))
+    keys = pd.Series(answers(cells))
     if wanted == _ANY_VALUE and not (keys == _ANY_VALUE).any():
         return np.asarray(keys.isin(NO_NUMBER) == (sign == "!="), dtype=float)
     equal = np.any([_equals(cells, keys, choice) for choice in wanted.split("|")], axis=0)

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from diarisk.config.settings import DataSettings
-from diarisk.data.cells import answer, each, has_code, numbers
+from diarisk.data.cells import answer, answers, has_code, numbers
 from diarisk.data.column import Column
 from diarisk.data.conditions import column_of, with_numbers, without_codes
 from diarisk.data.findings import Finding, raise_first_stop
@@ -94,7 +94,7 @@ def _with_limits(
 def _recoded(table: pd.DataFrame, recode: Mapping[str, Mapping[Any, Any]]) -> pd.DataFrame:
     """A value that is not listed stays as it is. YAML reads yes and no as true and false."""
     for name, codes in by_column(table, recode, "recode").items():
-        keys, cells = each(table[name], answer, ""), table[name].to_numpy(dtype=object, copy=True)
+        keys, cells = answers(table[name]), table[name].to_numpy(dtype=object, copy=True)
         for old, new in codes.items():
             cells[keys == answer(old)] = ("no", "yes")[new] if isinstance(new, bool) else new
         table[name] = pd.Series(cells, index=table.index, dtype=object)

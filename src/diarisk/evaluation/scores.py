@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from diarisk.config.settings import DataSettings, ScoreSettings
-from diarisk.data.cells import NO_NUMBER, answer, each, has_code
+from diarisk.data.cells import NO_NUMBER, answers, has_code
 from diarisk.data.cohort.roles import read_strictly
 from diarisk.data.column import Column
 from diarisk.data.conditions import is_condition, meets
@@ -72,14 +72,14 @@ def _item(table: pd.DataFrame, data: DataSettings, item: str, steps: list[Any]) 
     name = find(source, table.columns, "data.score_items")
     column, starts = Column(name, missing_codes=codes.get(name, ())), [start for start, _ in steps]
     if starts == [1]:
-        answers = each(table[name], answer, "")
-        answers[has_code(table[name], column.missing_codes) | np.isin(answers, list(NO_NUMBER))] = ""
-        if not set(answers) <= {"0", "1", ""}:
+        said = answers(table[name])
+        said[has_code(table[name], column.missing_codes) | np.isin(said, list(NO_NUMBER))] = ""
+        if not set(said) <= {"0", "1", ""}:
             raise DiariskError(
                 f"The score's item {item} is yes or no, but {name} holds other values. Give the condition "
                 f"that means yes, as in data.score_items.{item}={name}=1."
             )
-        return np.where(answers == "", np.nan, answers == "1")
+        return np.where(said == "", np.nan, said == "1")
     values = read_strictly(column, table[name])
     if np.fmax.reduce(values) < min(starts) / 2:
         raise DiariskError(
