@@ -17,7 +17,7 @@ from diarisk.errors import DiariskError, listing
 
 
 def given_headers(table: pd.DataFrame, settings: DataSettings) -> dict[str, Any]:
-    exact = {tidy(header): header for header in table.columns}
+    exact = {tidy(header): header for header in table.columns} if settings.rename else {}
     return {
         name: exact[find(header, exact, f"to rename to {name}")] for name, header in settings.rename.items()
     }
@@ -37,7 +37,7 @@ def headers_for(table: pd.DataFrame, schema: Schema, given: Mapping[str, Any]) -
         if spell is _stem:  # a bare stem would be a guess at the unit
             lacking = [one.name for one in schema.inputs if one.name in lacking and not one.levels]
         taken, alike = set(headers.values()), dict[str, list[Any]]()
-        for header in table.columns if lacking else ():
+        for header in table.columns.tolist():
             if header not in taken and (spell is not _stem or split_unit(str(header))[1]):
                 alike.setdefault(spell(header), []).append(header)
         for name in lacking:
@@ -62,9 +62,9 @@ def renamed(table: pd.DataFrame, headers: Mapping[str, Any]) -> pd.DataFrame:
     names = {header: name for name, header in headers.items()}
     if len(names) < len(headers):
         raise DiariskError("Two names are given to one column. Check --rename, or data.rename.")
-    taken = set(map(heading, headers))
-    labels = [names.get(one, f"{one} as given" if heading(one) in taken else one) for one in table.columns]
-    return table.set_axis(labels, axis=1)
+    taken, given = set(map(heading, headers)), table.columns.tolist()
+    labels = [names.get(one, f"{one} as given" if heading(one) in taken else one) for one in given]
+    return table.copy(deep=False) if labels == given else table.set_axis(labels, axis=1)
 
 
 def with_new_names(settings: DataSettings, names: Mapping[str, str]) -> DataSettings:

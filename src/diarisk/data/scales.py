@@ -11,7 +11,7 @@ from diarisk.data.sample import Array
 from diarisk.data.units import Conversion, unit_in, usual_conversions
 
 SAME = "same"  # in place of a unit, it vouches that the values are on the scale of training
-_FEWEST_VALUES = 8  # distinct ones
+FEWEST_VALUES = 8  # distinct ones
 _AS_GIVEN = Conversion()
 
 
@@ -26,13 +26,11 @@ def described(column: Column) -> str:
 
 def other_scale(column: Column, cells: pd.Series, convert: Conversion = _AS_GIVEN) -> Finding | None:
     """`cells` are as given, and `convert` is what their stated unit asks for."""
-    if len(cells) < _FEWEST_VALUES:
-        return None
     given = column.read(cells)
     values = convert(given := given[np.isfinite(given)])
     if not len(values) or column.quantiles[0] <= (here := float(np.median(values))) <= column.quantiles[-1]:
         return None
-    if len(np.unique(values)) < _FEWEST_VALUES:
+    if len(np.unique(values)) < FEWEST_VALUES:
         return None
     usual, unit = float(np.median(column.quantiles)), model_unit(column)
     message = (
@@ -70,7 +68,7 @@ def _likely_units(column: Column, median: float) -> tuple[str, str] | None:
 
 def unrecorded_unit(column: Column, values: Array, unit: str) -> Finding:
     """For a model that does not know its own unit. Only many values can show that it is the same."""
-    many = bool(column.seen) and len(np.unique(values[np.isfinite(values)])) >= _FEWEST_VALUES
+    many = bool(column.seen) and len(np.unique(values[np.isfinite(values)])) >= FEWEST_VALUES
     message = f"{column.name} is given in {unit}, but the model does not record its own unit."
     message += " The values are on the scale of training, and were taken as they are." * many
     remedy = f"Give {_flag(column, SAME)}, or both units, as in {_flag(column, f'{unit} to UNIT')}."

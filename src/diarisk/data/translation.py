@@ -15,7 +15,7 @@ from diarisk.data.conditions import column_of, with_numbers, without_codes
 from diarisk.data.findings import Finding, raise_first_stop
 from diarisk.data.headers import by_column, given_headers, headers_for, missing_codes, renamed, with_new_names
 from diarisk.data.names import compact, heading
-from diarisk.data.scales import SAME, described, model_unit, other_scale, unrecorded_unit
+from diarisk.data.scales import FEWEST_VALUES, SAME, described, model_unit, other_scale, unrecorded_unit
 from diarisk.data.schema import Schema
 from diarisk.data.units import Conversion, conversion, split_unit, unit_in
 from diarisk.errors import DiariskError
@@ -60,7 +60,11 @@ def translated(table: pd.DataFrame, schema: Schema, settings: DataSettings | Non
             continue
         unit, wanted = _units(column, header, units.get(name, ""), chosen=header in given.values())
         convert = conversion(described(column), unit, wanted) if wanted else Conversion()
-        if column.seen and (doubt := other_scale(column, table[name], convert)):
+        if (
+            column.seen
+            and len(table) >= FEWEST_VALUES
+            and (doubt := other_scale(column, table[name], convert))
+        ):
             findings.append(doubt)
         elif unit and not wanted:
             findings.append(unrecorded_unit(column, column.read(table[name]), unit))
