@@ -31,6 +31,7 @@ def test_an_update_from_its_cohort_to_champion(trained):
     assert (found["model"], found["parent"], new.card.parent) == ("clinic/3", "clinic/1", "clinic/1")
     assert open_store().client.get_model_version("clinic", "3").tags["parent"] == "clinic/1"
     assert found["parent_metrics"]["observed_over_expected"]["high"] < 0.6
+    assert found["metrics"]["auroc"] == found["parent_metrics"]["auroc"]
 
     later = north(4000, 6)
     risk = new.predict(later).risk

@@ -9,6 +9,7 @@ from diarisk.data.cohort.flow import Counts, Exclusion
 from diarisk.data.cohort.repeats import cell_prints
 from diarisk.data.findings import Finding
 from diarisk.errors import DiariskError, unknown
+from diarisk.estimate import Estimate
 from diarisk.evaluation.bootstrap import Metrics, estimate
 from diarisk.evaluation.evidence import Evidence
 from diarisk.evaluation.external import findings_on
@@ -22,6 +23,7 @@ from diarisk.scoring.parts.composite import recalibrated
 from diarisk.scoring.predictor import Predictor
 
 OLD, NEW = "old", "updated"
+_OF_ORDER = ("auroc", "average_precision")
 
 
 @dataclass(frozen=True)
@@ -83,7 +85,7 @@ def recalibrated_on(
     old = cohort.predictions(rows, parent.threshold)
     new = replace(old, risk=risk, threshold=threshold).with_benefit_at(threshold)
     counts, weighted = Counts.of(sample.ending), cohort.weighting.horizon or cohort.weighting.weight
-    findings = findings_on(cohort, rows)
+    findings, paired = findings_on(cohort, rows), _in_one_order(head_to_head({OLD: old, NEW: new}))
     card = replace(
         _with_rule(parent.card, rule),
         method=f"{parent.card.method} {_in_words(change, dataset)}",
@@ -93,7 +95,7 @@ def recalibrated_on(
         events=counts.cases,
         prevalence=settings.prevalence,
         validation="cross-validation of the update",
-        metrics=estimate([new]),
+        metrics=estimate([new]) | {name: paired.metrics[OLD][name] for name in _OF_ORDER},
         findings=[*parent.card.findings, *(one.code for one in findings)],
         data_hash=cohort.data_hash,
         outcome="future" if cohort.weighting.horizon else parent.card.outcome,
@@ -111,10 +113,21 @@ def recalibrated_on(
         parent=parent,
         change=change,
         evidence=replace(evidence, candidates=[new], parent_run=parent.card.run_id, parent_risk=old.risk),
-        paired=head_to_head({OLD: old, NEW: new}),
+        paired=paired,
         counts=counts,
         exclusions=cohort.exclusions(cohort.unfit),
         findings=findings,
+    )
+
+
+def _in_one_order(paired: HeadToHead) -> HeadToHead:
+    """An update keeps the order of patients. Only pooling folds with different lines would change it."""
+    metrics = paired.metrics[NEW] | {name: paired.metrics[OLD][name] for name in _OF_ORDER}
+    difference = paired.against[NEW].difference | dict.fromkeys(_OF_ORDER, Estimate(0.0, 0.0, 0.0))
+    return replace(
+        paired,
+        metrics=paired.metrics | {NEW: metrics},
+        against={NEW: replace(paired.against[NEW], difference=difference, delong_p=np.nan)},
     )
 
 
