@@ -60,6 +60,13 @@ def test_training_rows_do_not_count_towards_an_update(trained):
         diarisk.update("clinic/2", north(200).assign(bmi="31 kg/m2"))
 
 
+def test_an_update_knows_its_cohort_although_every_row_matches_by_chance(no_figures):
+    first, second, third = (clinic(600, seed)[["sex", "smoking", "dm"]] for seed in range(3))
+    diarisk.train(first, "dm", name="a", model="logistic", overrides=QUICK)
+    diarisk.update("a/1", second, method="intercept")
+    assert [diarisk.validate("a/2", table)["rows"] for table in (second, third)] == [0, 600]
+
+
 def test_a_downloaded_model_is_updated_without_its_store():
     found = diarisk.update(ROOT / "tests/fixtures/format_1/ensemble", clinic(600, 7).dropna(), name="north")
     assert found["model"] == "north/1"

@@ -4,6 +4,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from diarisk.config.compose import compose
 from diarisk.data.conditions import column_of
 from diarisk.data.findings import Finding
@@ -14,6 +16,7 @@ from diarisk.estimate import metrics_json
 from diarisk.evaluation.evidence import Evidence
 from diarisk.evaluation.external import External, validate_externally
 from diarisk.evaluation.other_cohort import OtherCohort, other_cohort
+from diarisk.evaluation.overlap import Overlap
 from diarisk.evaluation.scores import Points, point_scores
 from diarisk.files import write_json, write_text
 from diarisk.report import performance_plots, prose, style, weighing
@@ -39,6 +42,10 @@ class Validation:
 
 def scored_by(predictor: Predictor, evidence: Evidence | None, site: Site) -> OtherCohort:
     cohort = other_cohort(site.source.table, site.settings, predictor.schema, predictor.risks, evidence)
+    if predictor.card.parent and cohort.data_hash == predictor.card.data_hash:  # however coarse its rows
+        rows = len(cohort.sample)
+        seen = Overlap(rows, np.ones(rows, dtype=bool), True, "This is the cohort that it was updated on.")
+        cohort = replace(cohort, overlap=seen)
     return replace(cohort, findings=[*cohort.findings, *site.source.findings])
 
 
