@@ -82,6 +82,15 @@ def test_a_workspace_is_scored_validated_compared_and_rolled_back():
     assert "Log loss over the champion" in command("promote", "clinic/3").out
 
 
+@pytest.mark.usefixtures("released_workspace")
+def test_a_released_model_is_monitored_and_updated():
+    later = clinic(900, 7).assign(patient=[f"L{k}" for k in range(900)])
+    assert diarisk.monitor("clinic", later.drop(columns="dm"))["alarms"] == []
+    assert diarisk.update("clinic", pd.concat([pd.read_csv("clinic.csv"), later]))["rows"] == 900
+    assert diarisk.validate("clinic/4", pd.read_csv("clinic.csv"))["seen_in_training"] == 400
+    assert diarisk.update("clinic", threshold=0.3)["threshold"] == diarisk.load("clinic/5").threshold == 0.3
+
+
 @pytest.mark.usefixtures("released_workspace", "no_figures")
 def test_a_saved_config_trains_the_same_model_which_pairs_with_the_old():
     succeed("train", "experiment=first/config.yaml", "compute.workers=1")

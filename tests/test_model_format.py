@@ -195,3 +195,11 @@ def test_a_new_combiner_takes_one_class_and_one_config(no_figures):
     study = diarisk.train(clinic(), "dm", model="even", overrides=QUICK)
     assert "a combination of logistic, spline by Even" in study.model.card.method
     assert not diarisk.load("cohort/1").explain(clinic(2)).approximate
+
+
+def test_a_stored_update_of_a_follow_up_opens_whole():
+    model, expected = diarisk.load(FORMAT_2 / "updated"), pd.read_csv(FORMAT_2 / "updated_expected.csv")
+    np.testing.assert_allclose(model.predict(expected).risk, expected.risk, rtol=0, atol=1e-9)
+    assert expected.risk.isna().tolist() == (expected.sex == "M").tolist()
+    assert (model.horizon, model.card.parent, len(model.card.history)) == (5, "women/1", 2)
+    assert model.card.usual.ineligible == pytest.approx(0.5, abs=0.05)
