@@ -18,8 +18,10 @@ SECTIONS = {
     "scale": "commands",
     "follow_up_study": "commands",
     "verbs": "commands",
+    "new_site": "commands",
     "alarms": "audit",
     "detection": "audit",
+    "monitoring": "monitoring",
     "pitfalls": "pitfalls",
 }
 HERE = Path(__file__).parent

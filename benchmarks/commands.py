@@ -41,7 +41,7 @@ def run(command, cores=None):
             )
         with suppress(psutil.TimeoutExpired):
             process.wait(0.1)
-    if process.returncode not in ((2,) if "mistyped" in command else (0,)):
+    if process.returncode not in ((2,) if "mistyped" in command else (0, int("monitor" in command))):
         raise SystemExit(f"`diarisk {command}` ended with code {process.returncode}")
     return time.perf_counter() - start, peak / 2**30
 
@@ -119,6 +119,42 @@ def verbs(options):
         many.assign(bmi=(many.bmi + pd.RangeIndex(len(many)) / 1e5).round(5)).to_csv("100k.csv", index=False)
         results = {f"`{command}`": run(command) for command in commands}
         return {"diarisk ...": shown(results), "diarisk serve pima": served()}
+
+
+def new_site(options):
+    """The verbs that take a model to another cohort, on small, long and wide ones"""
+    with workspace():
+        nhanes, (X, y) = pd.read_csv("data/nhanes.csv").drop(columns="seqn"), wide(3000)
+        early, later = nhanes[nhanes.cycle < "2015"], nhanes[nhanes.cycle > "2015"]
+        later = later.assign(waist_cm=later.waist_cm / 2.54).rename(columns={"waist_cm": "Waist (in)"})
+        many = later.sample(200_000, replace=True, random_state=0)
+        many = many.assign(bmi=(many.bmi + pd.RangeIndex(len(many)) / 1e6).round(6))
+        files = {"early": early, "small": later.head(500), "long": many}
+        for name, table in (files | {"first": X.assign(y=y)[:1000], "wide": X.assign(y=y)[1000:]}).items():
+            table.to_csv(f"{name}.csv", index=False)
+        for model in ("ensemble", "logistic"):
+            run(f"train data=nhanes_labs data.path=early.csv data.id=null model={model}")
+            run(f"train data.path=first.csv data.target=y model={model}")
+        cohorts = {
+            "500 rows": ("nhanes_labs", "small.csv"),
+            "200,000 rows": ("nhanes_labs", "long.csv"),
+            "2,000 rows of 500 columns": ("first", "wide.csv"),
+        }
+        commands = {
+            "predict": "{0}/1 {1}",
+            "validate": "{0}/1 {1}",
+            "compare": "{0}/1 {0}/2 --on {1}",
+            "update": "{0}/1 {1}",
+            "monitor": "{0}/1 {1}",
+        }
+        times = {
+            size: {
+                f"`{verb}`": "{:.1f} s, {:.1f} GB".format(*run(f"{verb} {arguments.format(*names)}"))
+                for verb, arguments in commands.items()
+            }
+            for size, names in cohorts.items()
+        }
+    return {"At a new site": pd.DataFrame(times)}
 
 
 def served():
