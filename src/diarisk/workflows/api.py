@@ -2,28 +2,21 @@
 
 from __future__ import annotations  # so that inspect.signature needs no deferred import
 
-import dataclasses
 import json
-import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
-from pydantic import TypeAdapter, ValidationError
 
-from diarisk.config.overrides import from_command_line, quoted
-from diarisk.config.settings import DataSettings
-from diarisk.errors import DiariskError, listing, unknown
+from diarisk.errors import DiariskError, listing
 from diarisk.files import finite
 from diarisk.tracking.environment import our_mlflow_settings
 from diarisk.tracking.loading import Model
-from diarisk.workflows.jobs import Training
-from diarisk.workflows.visiting import Visit
+from diarisk.workflows.keywords import Folder, as_list, path_of, training_of, visit_of
 
 if TYPE_CHECKING:
     from diarisk.workflows.study import Study
 
-Folder = str | os.PathLike[str] | None
 Results = dict[str, Any]
 
 
@@ -65,14 +58,14 @@ def train(
     from diarisk.workflows.study import Study
     from diarisk.workflows.sweep import Sweep
 
-    training = _training(
+    training = training_of(
         frame,
         target,
         positive,
         name,
         out,
         replace,
-        [*[f"model={model}"] * bool(model), *_listed(overrides)],
+        [*[f"model={model}"] * bool(model), *as_list(overrides)],
         data,
     )
     if training.plan and training.plan.varied and not training.is_sweep:
@@ -110,7 +103,7 @@ def audit(
     """
     from diarisk.workflows.audit import run_audit
 
-    settings = _training(frame, target, positive, name, out, replace, _listed(overrides), data).settings
+    settings = training_of(frame, target, positive, name, out, replace, as_list(overrides), data).settings
     return _results(run_audit(settings, frame)[0].as_json())
 
 
@@ -143,7 +136,7 @@ def validate(
     from diarisk.workflows.validate import validate
 
     with our_mlflow_settings():
-        return _results(validate(model, _visit(frame, data, waive), _path(out), replace).results)
+        return _results(validate(model, visit_of(frame, data, waive), path_of(out), replace).results)
 
 
 def compare(
@@ -172,8 +165,8 @@ def compare(
         )
     with our_mlflow_settings():
         if on is None:
-            return _results(rankings_json(compare_models(names, _path(out), replace)))
-        return _results(compare_on(names, _visit(on, data, waive), _path(out), replace).results)
+            return _results(rankings_json(compare_models(names, path_of(out), replace)))
+        return _results(compare_on(names, visit_of(on, data, waive), path_of(out), replace).results)
 
 
 def update(
@@ -207,11 +200,11 @@ def update(
     from diarisk.workflows.updating import Request
 
     visit, request = (
-        None if frame is None else _visit(frame, data, waive),
+        None if frame is None else visit_of(frame, data, waive),
         Request(method, threshold, sensitivity, name),
     )
     with our_mlflow_settings():
-        return _results(update(model, visit, request, _path(out), replace, tuple(_listed(waive))).results)
+        return _results(update(model, visit, request, path_of(out), replace, tuple(as_list(waive))).results)
 
 
 def monitor(
@@ -231,73 +224,9 @@ def monitor(
     from diarisk.workflows.monitor import monitor
 
     with our_mlflow_settings():
-        return _results(monitor(model, _visit(frame, data, waive), date, _path(out), replace).results)
-
-
-def _training(
-    frame: pd.DataFrame,
-    target: str,
-    positive: Any,
-    name: str,
-    out: Folder,
-    replace: bool,
-    overrides: list[str],
-    data: dict[str, Any],
-) -> Training:
-    _require_frame(frame)
-    training = Training.of(["data=file", f"name={quoted(name)}", *from_command_line(overrides)], several=True)
-    data |= {"name": name, "target": target} | ({} if positive is None else {"positive": positive})
-    settings = training.settings
-    settings = dataclasses.replace(
-        settings,
-        data=_changed(settings.data, data),
-        out=_path(out) or settings.out,
-        replace=replace or settings.replace,
-    )
-    return dataclasses.replace(training, settings=settings)
-
-
-def _visit(frame: pd.DataFrame, data: dict[str, Any], waive: Sequence[str]) -> Visit:
-    _require_frame(frame)
-    settings = _changed(DataSettings(), data)
-    return Visit(frame, {key: getattr(settings, key) for key in data}, tuple(_listed(waive)))
-
-
-def _require_frame(frame: object) -> None:
-    if not isinstance(frame, pd.DataFrame):
-        raise DiariskError(
-            "Give a pandas DataFrame. For a file, use the command, as in `diarisk train data.path=FILE`."
-        )
-
-
-def _path(out: Folder) -> str | None:
-    return os.fspath(out) if out else None
-
-
-def _listed(texts: Sequence[str]) -> list[str]:
-    return [texts] if isinstance(texts, str) else list(texts)
+        return _results(monitor(model, visit_of(frame, data, waive), date, path_of(out), replace).results)
 
 
 def _results(results: Results) -> Results:
     """As they would be read back from `results.json`."""
     return dict(json.loads(json.dumps(finite(results))))
-
-
-def _changed(base: DataSettings, changes: dict[str, Any]) -> DataSettings:
-    """Apply and check keyword arguments. A single name stands for a list of one."""
-    known = vars(base)
-    plain = json.loads(
-        json.dumps(changes, default=lambda value: value.tolist() if hasattr(value, "tolist") else list(value))
-    )
-    for key, value in plain.items():
-        if key not in known:
-            raise unknown("data setting", key, known)
-        if isinstance(value, str) and (isinstance(known[key], list) or key == "subgroups"):
-            plain[key] = [value]
-    try:
-        return TypeAdapter(DataSettings).validate_python(known | plain)
-    except ValidationError as error:
-        first = error.errors()[0]
-        raise DiariskError(
-            f"{'.'.join(map(str, first['loc'])) or 'A setting'} is wrong: {first['msg']}"
-        ) from error
