@@ -39,7 +39,7 @@ def other_scale(column: Column, cells: pd.Series, convert: Conversion = _AS_GIVE
     )
     unseen = np.mean((values < column.seen[0]) | (values > column.seen[1]))
     if likely := _likely_units(column, float(np.median(given))):
-        message += f" It looks like {likely[0]}."
+        message += f" Its unit looks like {likely[0]}{f', not {likely[1]}' * (likely[0] != likely[1])}."
     elif not (unseen >= 0.9 and usual > 0 and not 0.5 < here / usual < 2):
         return None
     units = (likely or ("UNIT", "UNIT"))[: 1 if unit else 2]
