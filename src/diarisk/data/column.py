@@ -16,6 +16,7 @@ from diarisk.errors import DiariskError
 MAX_LEVELS = 500
 FEWEST_PER_LEVEL = 5
 RARE = "(rare)"
+QUANTILE_LEVELS = np.linspace(0.025, 0.975, 39)
 
 
 @dataclass(frozen=True)
@@ -131,7 +132,7 @@ class Column:
             column,
             seen=(float(present.min()), float(present.max())),
             plausible=self.declared or _plausible(present, self.is_date),
-            quantiles=tuple(np.quantile(present, np.linspace(0.025, 0.975, 39), method="nearest").tolist()),
+            quantiles=tuple(np.quantile(present, QUANTILE_LEVELS, method="nearest").tolist()),
             mean=float(present.mean()),
             sd=float(present.std()),
         )

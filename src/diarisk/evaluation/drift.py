@@ -14,19 +14,20 @@ from scipy.stats import hypergeom, rankdata
 
 from diarisk.config.standalone import GateSettings
 from diarisk.data.cohort.identifiers import id_codes
-from diarisk.data.column import Column
+from diarisk.data.column import QUANTILE_LEVELS, Column
 from diarisk.data.sample import Array
 from diarisk.data.scales import other_scale
 from diarisk.data.schema import read_columns
 from diarisk.data.weights import effective_rows
 from diarisk.evaluation.bootstrap import Metrics
 from diarisk.evaluation.metrics import TITLES
+from diarisk.evaluation.shift import level_shifts
 from diarisk.evaluation.usual import usual_for
 from diarisk.scoring.card import Card, Usual
 from diarisk.scoring.flag import is_flagged
 from diarisk.scoring.predictor import Predictor
 
-FALSE_ALARMS = 0.02  # the chance of any in a run, which all its tests share
+_FALSE_ALARMS = 0.02  # the chance of any in a run, which all its tests share
 _TESTS_PER_PREDICTOR, _TESTS_OF_RISKS = 5, 4
 # The least changes that matter.
 _SHIFT = 0.25  # in standard deviations, or as Cohen's h
@@ -36,7 +37,6 @@ _UNREADABLE, _REFUSED = 0.02, 0.05
 _RISK_RATIO = 1.2
 _AUROC_MARGIN = 0.02
 _PROBED_ROWS = 1000
-_LEVELS = np.linspace(0.025, 0.975, 39)  # of a column's quantiles
 
 
 @dataclass(frozen=True)
@@ -101,7 +101,7 @@ def alarms(
     `risk` is NaN for a row that was refused.
     """
     schema, usual = predictor.schema, usual_for(predictor.card)
-    level = FALSE_ALARMS / batches / (_TESTS_PER_PREDICTOR * len(schema.columns) + _TESTS_OF_RISKS)
+    level = _FALSE_ALARMS / batches / (_TESTS_PER_PREDICTOR * len(schema.columns) + _TESTS_OF_RISKS)
     patient = np.full(len(table), -1) if ids is None else id_codes(ids)
     visits = np.concatenate([np.bincount(patient[patient >= 0]), np.ones(np.sum(patient < 0))])
     counts, eligible = _Counts(usual.patients, effective_rows(visits), level), schema.eligibility.met(table)
@@ -141,8 +141,8 @@ def _changes(column: Column, values: Array, counts: _Counts) -> Iterator[tuple[s
 
 
 def _of_category(column: Column, codes: Array, counts: _Counts) -> tuple[str, str] | None:
-    shares = np.bincount(codes.astype(int), minlength=len(column.levels)) / len(codes)
-    moves = np.abs(2 * (np.arcsin(np.sqrt(shares)) - np.arcsin(np.sqrt(column.shares))))
+    shares, signed = level_shifts(column, codes)
+    moves = np.abs(signed)
     for k in np.argsort(-moves):
         if moves[k] >= _SHIFT and counts.shares_differ(column.shares[k], shares[k], 1 / len(shares)):
             return "shift", (
@@ -159,7 +159,7 @@ def _of_measurement(column: Column, values: Array, counts: _Counts) -> tuple[str
         return "unit", scale.message
     distinct, times = np.unique(values, return_counts=True)
     heap, share = distinct[times.argmax()], times.max() / len(values)
-    at_most = min(1.0, _LEVELS[0] * (np.isclose(quantiles, heap).sum() + 1))
+    at_most = min(1.0, QUANTILE_LEVELS[0] * (np.isclose(quantiles, heap).sum() + 1))
     if share - at_most >= _SHARE and counts.shares_differ(at_most, share):
         return "heap", f"{name} is {heap:g} in {share:.0%} of rows, against at most {at_most:.0%} before."
     held = values.clip(column.plausible[0], column.plausible[1])
@@ -175,7 +175,7 @@ def _of_measurement(column: Column, values: Array, counts: _Counts) -> tuple[str
         )
     # Ties at a quantile leave the share below it known only within bounds.
     upto, below = (np.searchsorted(ordered, quantiles + edge) / len(values) for edge in (1e-6, -1e-6))
-    distance = max((_LEVELS - upto).max(), (below - _LEVELS).max())
+    distance = max((QUANTILE_LEVELS - upto).max(), (below - QUANTILE_LEVELS).max())
     if distance >= _SHAPE and 2 * np.exp(-2 * counts.effective * distance**2) < counts.level:
         low, high = np.quantile(values, [0.25, 0.75])
         before = column.at_shares(np.array([0.25, 0.75]))

@@ -20,8 +20,7 @@ def shifts(columns: tuple[Column, ...], values: Array) -> pd.DataFrame:
         present = read[~np.isnan(read)]
         what, before, after, shift = "mean", column.mean, np.nan, np.nan
         if len(present) and column.levels:
-            shares = np.bincount(present.astype(int), minlength=len(column.levels)) / len(present)
-            moves = 2 * (np.arcsin(np.sqrt(shares)) - np.arcsin(np.sqrt(column.shares)))
+            shares, moves = level_shifts(column, present)
             at = len(moves) - 1 - int(np.argmax(np.abs(moves[::-1]).round(9)))
             what, before, after, shift = (
                 f"share {column.levels[at]}",
@@ -37,6 +36,12 @@ def shifts(columns: tuple[Column, ...], values: Array) -> pd.DataFrame:
         )
     names = ["predictor", "figure", "training", "here", "shift", "missing_in_training", "missing_here"]
     return pd.DataFrame(rows, columns=names)
+
+
+def level_shifts(column: Column, codes: Array) -> tuple[Array, Array]:
+    """Each level's share of these codes, and Cohen's h against its share in training."""
+    shares = np.bincount(codes.astype(int), minlength=len(column.levels)) / len(codes)
+    return shares, 2 * (np.arcsin(np.sqrt(shares)) - np.arcsin(np.sqrt(column.shares)))
 
 
 def shift_findings(moved: pd.DataFrame) -> Iterator[Finding]:

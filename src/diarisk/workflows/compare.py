@@ -1,6 +1,6 @@
 """`diarisk compare`: models ranked by log loss, with paired differences where the patients are the same."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -28,6 +28,12 @@ class Entry:
     against_best: Comparison | None = None
 
 
+def evidence_of(predictors: Iterable[Predictor]) -> list[Evidence | None]:
+    """From the workspace's store, if it has one. Nothing is written."""
+    store = store_to_read() if store_exists() else None
+    return [Run(store, one.card.run_id).evidence() if store else None for one in predictors]
+
+
 def same_patients(a: Evidence | None, b: Evidence | None) -> bool:
     return (
         a is not None
@@ -43,10 +49,10 @@ def compare_models(
     """A ranking for each set of patients. Net benefit is compared at the best model's threshold."""
     if len(models) < 2:
         raise DiariskError("Name at least two models to compare, or a cohort with --on.")
-    store = store_to_read() if store_exists() else None
+    predictors = list(map(load, models))
     entries = [
-        Entry(one, Run(store, one.card.run_id).evidence() if store else None, one.card.metrics["log_loss"])
-        for one in map(load, models)
+        Entry(one, evidence, one.card.metrics["log_loss"])
+        for one, evidence in zip(predictors, evidence_of(predictors), strict=True)
     ]
     cohorts: list[list[Entry]] = []
     for entry in sorted(entries, key=lambda entry: entry.log_loss.value):

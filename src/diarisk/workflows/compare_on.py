@@ -19,8 +19,7 @@ from diarisk.report import comparison_plots, prose, style
 from diarisk.report.pages import page
 from diarisk.scoring.predictor import Predictor
 from diarisk.tracking.loading import Model, load
-from diarisk.tracking.runs import Run
-from diarisk.tracking.store import store_exists, store_to_read
+from diarisk.workflows.compare import evidence_of
 from diarisk.workflows.outputs import claimed_folder, cohort_json, head_to_head_json, scores_json
 from diarisk.workflows.validate import points_of, scored_by
 from diarisk.workflows.visiting import Visit
@@ -41,10 +40,9 @@ def compare_on(
 ) -> ComparedOn:
     """The first model is the reference. Only rows that every model can be judged on are used."""
     site, predictors = visit.read(), _by_label(models, visit)
-    store = store_to_read() if store_exists() else None
     cohorts = [
-        scored_by(one, Run(store, one.card.run_id).evidence() if store else None, site)
-        for one in predictors.values()
+        scored_by(one, evidence, site)
+        for one, evidence in zip(predictors.values(), evidence_of(predictors.values()), strict=True)
     ]
     common = in_common(cohorts, [cohort.judged for cohort in cohorts])
     first, rows, (label, reference) = cohorts[0], common[0], next(iter(predictors.items()))
