@@ -1,6 +1,6 @@
 """Which column of a table a setting, or a model, means."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -26,35 +26,43 @@ def given_headers(table: pd.DataFrame, settings: DataSettings) -> dict[str, Any]
 def headers_for(table: pd.DataFrame, schema: Schema, given: Mapping[str, Any]) -> dict[str, Any]:
     """The table's header for each name: as given, or alike but for case and spacing, or but for a unit."""
     inputs = [column.name for column in schema.inputs]
-    wanted = {compact(name): name for name in (*schema.roles, *inputs)}
+    loose = {compact(name): name for name in (*schema.roles, *inputs)}
     exact = {heading(name): name for name in (*schema.roles, *inputs)}
-    headers = {
-        exact.get(heading(name)) or wanted.get(compact(name), name): one for name, one in given.items()
-    }
-    for names, spell in ((exact.values(), heading), (exact.values(), compact), (inputs, _stem)):
-        if not (lacking := [name for name in names if name not in headers]):
-            continue
-        if spell is _stem:  # a bare stem would be a guess at the unit
-            lacking = [one.name for one in schema.inputs if one.name in lacking and not one.levels]
-        taken, alike = set(headers.values()), dict[str, list[Any]]()
+    headers = {exact.get(heading(name)) or loose.get(compact(name), name): one for name, one in given.items()}
+
+    def unclaimed(spell: Callable[[Any], str]) -> dict[str, list[Any]]:
+        claimed, alike = set(headers.values()), dict[str, list[Any]]()
         for header in table.columns.tolist():
-            if header not in taken and (spell is not _stem or split_unit(str(header))[1]):
+            if header not in claimed:
                 alike.setdefault(spell(header), []).append(header)
+        return alike
+
+    def claim(name: str, matching: list[Any]) -> None:
+        if len(matching) > 1 and name in inputs:
+            raise DiariskError(
+                f"The input has more than one column called {name} ({listing(matching)}). Keep one, or "
+                "choose with --rename."
+            )
+        if len(matching) == 1:
+            headers[name] = matching.pop()
+
+    for spell in (heading, compact):
+        if lacking := [name for name in exact.values() if name not in headers]:
+            alike = unclaimed(spell)
+            for name in lacking:
+                claim(name, alike.get(spell(name), []))
+    if lacking := [one.name for one in schema.inputs if one.name not in headers and not one.levels]:
+        alike = unclaimed(_before_unit)
         for name in lacking:
-            # A unit may also follow the whole name, as in `waist_cm (in)`.
-            matching = alike.get(spell(name)) or (alike.get(compact(name), []) if spell is _stem else [])
-            if len(matching) > 1 and name in inputs:
-                raise DiariskError(
-                    f"The input has more than one column called {name} ({listing(matching)}). Keep one, or "
-                    "choose with --rename."
-                )
-            if len(matching) == 1:
-                headers[name] = matching.pop()
+            # A unit may replace the name's own, as in `waist_in`, or follow it, as in `waist_cm (in)`.
+            claim(name, alike.get(_before_unit(name) or compact(name)) or alike.get(compact(name), []))
     return headers
 
 
-def _stem(name: object) -> str:
-    return compact(split_unit(str(name))[0])
+def _before_unit(header: object) -> str:
+    """Empty if the header has no unit, as a bare stem would be a guess at it."""
+    stem, unit = split_unit(str(header))
+    return compact(stem) if unit else ""
 
 
 def renamed(table: pd.DataFrame, headers: Mapping[str, Any]) -> pd.DataFrame:

@@ -63,12 +63,13 @@ class OtherCohort:
         """How it judges a model, with what has to stand beside its figures wherever they are quoted."""
         settings, codes = self.settings, {finding.code for finding in self.findings}
         unchecked = {"overlap": not self.overlap.checked, "eligibility": "eligibility-not-checked" in codes}
+        unscored = float(np.mean(~self.rows.usable))
         caveats = [
             *(f"only {condition}" for condition in (*settings.sample, *settings.where)),
             *([f"at a prevalence of {settings.prevalence:g}"] if settings.prevalence else []),
             *(f"{what} not checked" for what, holds in unchecked.items() if holds),
             *["without all its weights"] * ("weighting-not-found" in codes),
-            *[f"{(unscored := np.mean(~self.rows.usable)):.0%} got no risk"] * int(unscored > 0.05),
+            *[f"{unscored:.0%} got no risk"] * (unscored > 0.05),
         ]
         return ", ".join(["external", *caveats])
 
@@ -134,8 +135,7 @@ def other_cohort(
     raise_first_stop(enrolled.findings)
     flow, identity = enrolled.flow, enrolled.identity
     rows = schema.conform(flow.table)
-    predictors = [present[heading(name)] for name in schema.names]
-    patients = find_patients(enrolled.described, identity, predictors, flow.y, "once")
+    patients = find_patients(enrolled.described, identity, schema.names, flow.y, "once")
     recorded = Recorded.of(schema, rows.values, ours.converted)
     shared = overlap(schema, recorded, identity.ids, patients.groups, evidence)
     sample = enrolled.sample(rows.values, tuple(column.feature for column in schema.columns), patients.groups)

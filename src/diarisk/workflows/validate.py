@@ -109,27 +109,29 @@ def _record(run: Run, predictor: Predictor, result: External, how: str, out: Pat
     if result.contaminated:
         results["contaminated_metrics"] = metrics_json(result.contaminated)
         run.log_metrics(result.contaminated, "contaminated/")
+    pictures, content, validated = {}, {"weighing": ""}, validations(run.store, predictor)
     if evaluation:
         results |= evaluation_json(evaluation)
         results["sensitivity_with_unscored_as_missed"] = result.sensitivity_with_unscored._asdict()
         run.log_metrics(evaluation.metrics)
-    pictures, content = {}, {"weighing": ""}
-    if evaluation:
         drawings = performance_plots.drawings(evaluation, predictor.threshold)
         pictures = style.render(drawings, prose.footnote(result.weighting))
         content = judged(evaluation, predictor.threshold)
         content["weighing"] = weighing.in_judging(result.weighting, evaluation.scored, result.weight)
-    evidence = validations(run.store, predictor)
-    if evaluation:
         rows, cases = result.counts.rows, result.counts.cases
         here = Validated(predictor.label, result.dataset, how, today(), rows, cases, evaluation.metrics)
-        evidence = once_each([*evidence, here])
+        validated = once_each([*validated, here])
     with published(run, out) as folder:
         style.save(pictures, folder / "figures")
         write_text(
             folder / "report.html",
             page(
-                "external", **content, model=predictor, result=result, pictures=pictures, validations=evidence
+                "external",
+                **content,
+                model=predictor,
+                result=result,
+                pictures=pictures,
+                validations=validated,
             ),
         )
         write_json(folder / "results.json", results)
